@@ -1,0 +1,24 @@
+"""Read the YAML files that users write."""
+
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from search_spaces.errors import UserError
+
+
+def read_mapping(path: Path) -> dict[Any, Any]:
+    """Return the file's top-level mapping. It runs no code, and a repeated key is an error."""
+    try:
+        content = YAML(typ="safe", pure=True).load(path.read_bytes())
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}.") from None
+    except (YAMLError, ValueError, TypeError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f", line {mark.line + 1}" if mark else ""
+        cause = getattr(error, "problem", None) or str(error).splitlines()[0]
+        raise UserError(f"{path}{place}: not valid YAML: {cause}.") from None
+    if not isinstance(content, dict):
+        raise UserError(f"{path}: expected lines of the form 'key: value'.")
+    return content
