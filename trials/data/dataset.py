@@ -58,6 +58,8 @@ class Dataset:
     grey: bool  # No image has colour.
     findings: tuple[Finding, ...]
     digest: str  # Of the pixels, labels and split: the same wherever the folder is.
+    # Images of the user's scored splits that repeat an earlier split's. They are not in `images`.
+    unscored: tuple[LabelledImage, ...] = ()
 
     def part(self, split: Split) -> tuple[LabelledImage, ...]:
         return tuple(image for image in self.images if image.split == split)

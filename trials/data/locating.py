@@ -1,0 +1,38 @@
+"""From the path that the user gave to the folder that holds the whole dataset."""
+
+import os
+from pathlib import Path
+
+from search_spaces.errors import UserError
+from trials.data.archive import unpack
+from trials.data.names import subject
+from trials.data.readers import READERS
+from trials.data.tree import Tree
+
+_INNER_FOLDERS = {(), ("train",), ("val",), ("test",), ("sets",), ("imagesets",), ("main",)}
+
+
+def open_tree(given: Path) -> tuple[str, Tree]:
+    """The dataset's name and files, from its folder, its main file or a zip."""
+    path = Path(os.path.abspath(given.expanduser()))  # noqa: PTH100 (links must stay unresolved)
+    if path.is_dir():
+        return path.name, Tree(path)
+    if not path.is_file():
+        raise UserError(f"{given}: no such file or folder.")
+    if path.suffix.lower() == ".zip":
+        return path.stem, Tree(_without_wrappers(unpack(path)))
+    if not any(path.suffix.lower() in reader.main_suffixes for reader in READERS):
+        raise UserError(
+            f"{given}: not a dataset. Give a folder, a zip, a data.yaml or a COCO JSON file."
+        )
+    tree = Tree(path.parent, path)
+    # A file in `annotations/` or `ImageSets/Main/` has its images further up.
+    while not tree.images and subject((tree.root.name,)) in _INNER_FOLDERS and tree.root.name:
+        tree = Tree(tree.root.parent, path)
+    return tree.root.name, tree
+
+
+def _without_wrappers(folder: Path) -> Path:
+    """Step into the lone folder that zipping a folder leaves on top."""
+    content = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
+    return _without_wrappers(content[0]) if len(content) == 1 and content[0].is_dir() else folder

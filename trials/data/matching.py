@@ -1,0 +1,116 @@
+"""Find pairs of images that show the same piece of surface.
+
+Inspection images all look alike from afar, so hashes of their coarse layout join any two with a
+scratch in the same place, and miss two crops of one frame. What identifies a surface is its fine
+texture. The strength of each of its frequencies survives shifts, flips and changes of exposure, and
+proposes a few neighbours per image. Cross-correlation then confirms and aligns each pair.
+
+Shapes: N images; thumbnails and textures (N, S, S); signatures (N, D).
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from trials.data.survey import THUMBNAIL
+
+Floats = NDArray[np.float32]
+
+# Unrelated images correlate by about 0.1. In NEU-DET, pairs above this overlap by half or more.
+MIN_CORRELATION = 0.5
+_MIN_SIGNATURE_LIKENESS = 0.15
+_NEIGHBOURS = 6
+_FREQUENCIES = 28
+_BLOCK = 256
+
+
+class Match(NamedTuple):
+    """`second`, once turned by `orientation` and moved by `shift`, lies on `first`."""
+
+    first: int
+    second: int
+    orientation: int
+    shift: tuple[float, float]  # Right and down, as fractions of the image.
+    overlaps: bool  # Their textures agree.
+    is_copy: bool  # They differ only as saving, resizing or another exposure would make them.
+
+
+def turned(image: NDArray[np.generic], orientation: int) -> NDArray[np.generic]:
+    """One of a square's eight symmetries: bit 0 mirrors x, bit 1 y, and bit 2 then swaps them."""
+    image = image[:: -1 if orientation & 2 else 1, :: -1 if orientation & 1 else 1]
+    return image.T if orientation & 4 else image
+
+
+def find_matches(thumbnails: NDArray[np.uint8]) -> list[Match]:
+    textures = np.empty(thumbnails.shape, np.float32)
+    for index, thumbnail in enumerate(thumbnails):
+        textures[index] = _texture(thumbnail)
+    signatures = np.concatenate(
+        [_signatures(textures[start : start + _BLOCK]) for start in range(0, len(textures), _BLOCK)]
+    )
+    pairs = sorted(set(_neighbours(signatures)))
+    matches = (_compare(first, second, thumbnails, textures) for first, second in pairs)
+    return [match for match in matches if match.overlaps or match.is_copy]
+
+
+def _texture(thumbnail: NDArray[np.uint8]) -> Floats:
+    """Fine detail with even contrast, so that one strong edge does not outvote the surface."""
+    image = thumbnail.astype(np.float32)
+    detail = image - cv2.GaussianBlur(image, (11, 11), 2)
+    # Stripes along the whole image come from rolling and from line cameras, on any piece.
+    detail -= detail.mean(0)
+    detail -= detail.mean(1, keepdims=True)
+    detail /= np.sqrt(cv2.GaussianBlur(detail * detail, (15, 15), 3) + 0.25)
+    # The floor stops two blank images with one similar mark from correlating fully.
+    return np.asarray(detail / max(float(np.linalg.norm(detail)), 0.6 * THUMBNAIL), np.float32)
+
+
+def _signatures(textures: Floats) -> Floats:
+    """How each frequency stands out from those around it, summed over the eight symmetries."""
+    strength = np.abs(np.fft.rfft2(textures))
+    band = np.arange(1, _FREQUENCIES + 1)
+    total = np.zeros((len(textures), _FREQUENCIES, _FREQUENCIES), np.float32)
+    for rows in (band, -band):
+        for index, quadrant in enumerate(strength[:, rows, 1 : _FREQUENCIES + 1]):
+            total[index] += quadrant / (cv2.blur(quadrant, (5, 5)) + 1e-6) - 1
+    rows, columns = np.triu_indices(_FREQUENCIES)
+    signatures = total[:, rows, columns] + total[:, columns, rows]
+    return np.asarray(signatures / (np.linalg.norm(signatures, axis=1)[:, None] + 1e-6), np.float32)
+
+
+def _neighbours(signatures: Floats) -> Iterator[tuple[int, int]]:
+    """Pair each image with the earlier ones most like it, so that no crowd of copies is cut off."""
+    for start in range(0, len(signatures), _BLOCK):
+        block = signatures[start : start + _BLOCK]
+        for index, likeness in enumerate(block @ signatures[: start + _BLOCK].T, start):
+            close = np.flatnonzero(likeness[:index] > _MIN_SIGNATURE_LIKENESS)
+            for other in close[np.argsort(-likeness[close], kind="stable")[:_NEIGHBOURS]]:
+                yield int(other), index
+
+
+def _compare(first: int, second: int, thumbnails: NDArray[np.uint8], textures: Floats) -> Match:
+    spectrum = cv2.dft(textures[first])
+    peak, orientation, offset = -1.0, 0, (0, 0)
+    for tried in range(8):
+        other = cv2.dft(np.ascontiguousarray(turned(textures[second], tried), np.float32))
+        product = cv2.mulSpectrums(spectrum, other, 0, conjB=True)
+        _, top, _, (x, y) = cv2.minMaxLoc(cv2.idft(product, flags=cv2.DFT_SCALE))
+        if top > peak:
+            peak, orientation, offset = top, tried, (x, y)
+        if peak >= MIN_CORRELATION:
+            break
+    right, down = ((value / THUMBNAIL + 0.5) % 1 - 0.5 for value in offset)
+    is_copy = offset == (0, 0) and _is_copy(
+        thumbnails[first], turned(thumbnails[second], orientation)
+    )
+    return Match(first, second, orientation, (right, down), peak >= MIN_CORRELATION, is_copy)
+
+
+def _is_copy(first: NDArray[np.generic], second: NDArray[np.generic]) -> bool:
+    """Whether no spot differs much, once brightness and contrast are made equal."""
+    one, other = first.astype(np.float32), second.astype(np.float32)
+    one, other = ((image - image.mean()) / (image.std() + 1e-6) for image in (one, other))
+    return bool(np.abs(cv2.blur(one - other, (2, 2))).max() < 0.25)

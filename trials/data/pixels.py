@@ -1,0 +1,62 @@
+"""Decode images as OpenCV does, since that is what a deployed model is given."""
+
+import warnings
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image
+
+from search_spaces.errors import UserError
+from trials.data.limits import MAX_PIXELS
+
+IMAGE_SUFFIXES = frozenset(
+    f".{name}"
+    for name in "avif bmp heic jfif jp2 jpe jpeg jpg mpo pgm png ppm tif tiff webp".split(" ")
+)
+# Pillow warns of images a little larger than those that we refuse.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+class UnreadableImageError(UserError):
+    """The file is damaged, or is no image."""
+
+
+class Decoded(NamedTuple):
+    pixels: NDArray[np.uint8]  # Upright, (H, W, 3), BGR.
+    orientation: int  # The EXIF tag that was applied; 1 for none.
+    deep: bool  # The file has 16-bit grey values.
+
+
+def decode(path: Path) -> Decoded:
+    """Decode one image, after checking from its header that it is within the limit."""
+    too_large = f"{path}: more than the limit of {MAX_PIXELS:,} pixels. Cut it into tiles."
+    unreadable = f"{path}: damaged, or not an image that OpenCV reads."
+    try:
+        with path.open("rb") as file, Image.open(file) as header:
+            if header.width * header.height > MAX_PIXELS:
+                raise UserError(too_large)
+            # The base method reads the header alone; PNG's own would decode the image.
+            orientation = Image.Image.getexif(header).get(ExifTags.Base.Orientation, 1)
+            deep = header.mode.startswith("I")
+        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+    except Image.DecompressionBombError:
+        raise UserError(too_large) from None
+    except PermissionError as error:
+        raise UserError(f"{path}: {error.strerror}.") from None
+    except (OSError, ValueError, SyntaxError, cv2.error):
+        raise UnreadableImageError(unreadable) from None
+    if pixels is None:
+        raise UnreadableImageError(unreadable)
+    return Decoded(cast(NDArray[np.uint8], pixels), orientation, deep)
+
+
+def read_pixels(path: Path, grey: bool) -> NDArray[np.uint8]:
+    """The upright image: (H, W) if `grey`, else (H, W, 3) in RGB order.
+
+    As with `cv2.imread`, 16-bit values keep their high byte and alpha is dropped.
+    """
+    conversion = cv2.COLOR_BGR2GRAY if grey else cv2.COLOR_BGR2RGB
+    return cast(NDArray[np.uint8], cv2.cvtColor(decode(path).pixels, conversion))

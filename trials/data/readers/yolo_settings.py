@@ -1,0 +1,171 @@
+"""A YOLO dataset's class names and split, from `data.yaml` or a list of names."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from search_spaces.errors import UserError
+from search_spaces.yaml_file import read_mapping
+from trials.data.dataset import SPLITS, Finding, Split
+from trials.data.findings import report
+from trials.data.limits import MAX_TEXT_BYTES
+from trials.data.names import path_parts, split_named, split_of
+from trials.data.readers.labels import number
+from trials.data.readers.lists import read_lists
+from trials.data.readers.pairing import shared_end
+from trials.data.tree import File, Tree
+
+YAML_SUFFIXES = (".yaml", ".yml")
+_NAME_LISTS = {"classes", "names", "labels", "class_names", "_classes", "predefined_classes"}
+_MAX_CLASSES = 10_000
+
+
+class Settings(NamedTuple):
+    file: File
+    content: dict[Any, Any]
+
+
+class ClassNames(NamedTuple):
+    source: File
+    by_id: dict[int, str]
+
+
+def find_settings(tree: Tree) -> Settings | None:
+    """The YAML file that describes the dataset: the one given, or the outermost."""
+    if tree.main and tree.main.suffix in YAML_SUFFIXES:
+        return _settings(tree.main)
+    found = []
+    for file in tree.with_suffix(*YAML_SUFFIXES):
+        try:
+            settings = _settings(file)
+        except UserError:
+            if file.stem.startswith("data") or b"names" in file.content(MAX_TEXT_BYTES):
+                raise
+            continue
+        if {"names", "train"} & settings.content.keys() and "backbone" not in settings.content:
+            found.append(settings)
+
+    def rank(settings: Settings) -> tuple[int, bool]:
+        return len(settings.file.folders), settings.file.stem != "data"
+
+    found.sort(key=rank)
+    for other in found[1:]:
+        keys = ["names"] if other.file.folders != found[0].file.folders else ["names", *SPLITS]
+        if rank(other) == rank(found[0]) and any(
+            other.content.get(key) != found[0].content.get(key) for key in keys
+        ):
+            raise UserError(
+                f"{found[0].file.path} and {other.file.path} describe the data differently. "
+                "Give the one that you mean in place of the folder."
+            )
+    return found[0] if found else None
+
+
+def _settings(file: File) -> Settings:
+    file.content(MAX_TEXT_BYTES // 32)  # YAML is slow to parse, so its limit is lower.
+    content = read_mapping(file.path)
+    return Settings(file, {str(key).strip().lower(): value for key, value in content.items()})
+
+
+def is_name_list(tree: Tree, file: File) -> bool:
+    return file.suffix in (".names", ".labels") or (
+        file.suffix == ".txt" and file.stem in _NAME_LISTS and not tree.images_with_stem(file.stem)
+    )
+
+
+def class_names(tree: Tree, settings: Settings | None) -> ClassNames | None:
+    if settings and settings.content.get("names") is not None:
+        return ClassNames(settings.file, _declared_names(settings))
+    lists = [
+        # A name's id is its line, so empty lines before the end would shift the names.
+        ClassNames(file, dict(enumerate(filter(None, map(str.strip, file.text().splitlines())))))
+        for file in tree.files
+        if is_name_list(tree, file)
+    ]
+    longest = max(lists, key=lambda names: len(names.by_id), default=None)
+    for other in lists:
+        if longest and not other.by_id.items() <= longest.by_id.items():
+            raise UserError(
+                f"{longest.source.path} and {other.source.path} name the classes differently."
+            )
+    return longest
+
+
+def _declared_names(settings: Settings) -> dict[int, str]:
+    place, names = f"{settings.file.path}, key 'names'", settings.content["names"]
+    if isinstance(names, list):
+        names = dict(enumerate(names))
+    if not isinstance(names, dict) or not 0 < len(names) <= _MAX_CLASSES:
+        raise UserError(f"{place}: expected a list of class names, such as [scratch, pit].")
+    by_id = {}
+    for key, name in names.items():
+        if not isinstance(name, str | int | float) or not str(name).strip():
+            raise UserError(f"{place}: class {key} has no name. Put the name in quotes.")
+        by_id[int(number(key, place))] = str(name).strip()
+    count = settings.content.get("nc")
+    if count is not None and number(count, f"{settings.file.path}, key 'nc'") != len(by_id):
+        raise UserError(f"{place}: there are {len(by_id)} names, but 'nc' is {count}.")
+    return dict(sorted(by_id.items()))
+
+
+def declared_splits(
+    tree: Tree, settings: Settings
+) -> tuple[dict[File, set[Split]] | None, list[Finding]]:
+    """Each image's splits according to the settings; None if none of their paths leads here."""
+    folders = {
+        image.folders[:end] for image in tree.images for end in range(len(image.folders) + 1)
+    }
+    places = folders | {tuple(file.name.split("/")) for file in tree.with_suffix(".txt")}
+    parts: list[tuple[Split, tuple[str, ...]]] = []
+    lost = []
+    for key, value in settings.content.items():
+        if (split := split_named(key)) and key.isalpha() and value:
+            for reference in value if isinstance(value, list) else [value]:
+                if not isinstance(reference, str | int):
+                    raise UserError(f"{settings.file.path}, key '{key}': expected a path.")
+                place = _locate(tree, settings, str(reference), places)
+                if place is None:
+                    lost.append(f"{key}: {reference}")
+                else:
+                    parts.append((split, place))
+    by_name = {file.name: file for file in tree.with_suffix(".txt")}
+    lists = [(split, by_name["/".join(place)]) for split, place in parts if place not in folders]
+    splits, findings = read_lists(tree, lists)
+    for image in tree.images:
+        for split, place in parts:
+            if image.folders[: len(place)] == place:
+                splits.setdefault(image, set()).add(split)
+    # A folder that is named for a split which the settings do not place still holds that split.
+    placed = {split for split, _ in parts}
+    for image in tree.images if splits else ():
+        if image not in splits and (named := split_of(image.folders)) and named not in placed:
+            splits[image] = {named}
+    message = f"Passed over {{}} in {settings.file.name} for leading to no images."
+    return splits or None, findings + report("lost_path", message, lost, "path")
+
+
+def _locate(
+    tree: Tree, settings: Settings, reference: str, places: set[tuple[str, ...]]
+) -> tuple[str, ...] | None:
+    """The folder or list below the root that a path means: as written, or else by its ending."""
+    base = str(settings.content.get("path") or "")
+    for start in (settings.file.path.parent / base.replace("\\", "/"), settings.file.path.parent):
+        literal = Path(os.path.normpath(start / reference.replace("\\", "/")))
+        if literal.is_relative_to(tree.root) and literal.relative_to(tree.root).parts in places:
+            return literal.relative_to(tree.root).parts
+    parts = path_parts(f"{base}/{reference}")
+    wanted = split_of(parts[-2:])
+    scores = {}
+    for place in places:
+        own = path_parts("/".join(place))
+        # "valid/images" and "train/images" end alike, but one is never the other.
+        if (shared := shared_end(parts, own)) and wanted in (None, split_of(own)):
+            scores[place] = shared, -len(own)
+    top = max(scores.values(), default=None)
+    matches = sorted(place for place, score in scores.items() if score == top)
+    if len(matches) > 1:
+        raise UserError(
+            f"{settings.file.path}: the path {reference!r} is not here, and could mean "
+            f"{'/'.join(matches[0])} or {'/'.join(matches[1])}. Correct it."
+        )
+    return matches[0] if matches else None
