@@ -82,4 +82,4 @@ def _alike(first: str, second: str) -> bool:
         return True
     if len(first) == len(second) and first[:-1] == second[:-1]:  # "grade A" and "grade B"
         return False
-    return difflib.SequenceMatcher(None, first, second).ratio() >= 0.8
+    return difflib.SequenceMatcher(None, first, second).ratio() >= 0.82

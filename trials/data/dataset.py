@@ -60,6 +60,7 @@ class Dataset:
     digest: str  # Of the pixels, labels and split: the same wherever the folder is.
     # Images of the user's scored splits that repeat an earlier split's. They are not in `images`.
     unscored: tuple[LabelledImage, ...] = ()
+    root: Path | None = None  # The folder that the images' names start from.
 
     def part(self, split: Split) -> tuple[LabelledImage, ...]:
         return tuple(image for image in self.images if image.split == split)

@@ -34,14 +34,9 @@ def load_dataset(options: DataOptions) -> Dataset:
     assignment = assign_splits(items, groups, shares, shares_asked=options.split is not None)
     images = [
         LabelledImage(
-            item.file.name,
-            item.file.path,
-            item.survey.width,
-            item.survey.height,
-            item.boxes,
-            *place,
+            i.file.name, i.file.path, i.survey.width, i.survey.height, i.boxes, split, group
         )
-        for item, *place in zip(items, assignment.splits, groups.numbers, strict=True)
+        for i, split, group in zip(items, assignment.splits, groups.numbers, strict=True)
     ]
     kept = [index for index in range(len(items)) if index not in assignment.unscored]
     used = tuple(images[index] for index in kept)
@@ -64,6 +59,7 @@ def load_dataset(options: DataOptions) -> Dataset:
         findings=tuple(findings),
         digest=_digest(classes, used, [items[index].survey.checksum for index in kept]),
         unscored=tuple(images[index] for index in sorted(assignment.unscored)),
+        root=tree.root,
     )
 
 
@@ -76,7 +72,7 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 def _defect_free(items: Sequence[Item]) -> list[Finding]:
     unlabelled = sum(not item.has_labels for item in items)
-    detail = f", {unlabelled:,} of them with no labels at all" if unlabelled else ""
+    detail = f" ({unlabelled:,} with no label file or entry)" if unlabelled else ""
     names = (item.file.name for item in items if not item.boxes)
     return report("defect_free", f"Counted {{}} without boxes as defect-free{detail}.", names)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from search_spaces.errors import UserError
 from trials.data.archive import unpack
+from trials.data.dataset import Dataset
 from trials.data.names import subject
 from trials.data.readers import READERS
 from trials.data.tree import Tree
@@ -30,6 +31,14 @@ def open_tree(given: Path) -> tuple[str, Tree]:
     while not tree.images and subject((tree.root.name,)) in _INNER_FOLDERS and tree.root.name:
         tree = Tree(tree.root.parent, path)
     return tree.root.name, tree
+
+
+def require_outside(dataset: Dataset, output: Path) -> None:
+    """Refuse to write among the user's files, where it would also be read as data next time."""
+    if dataset.root and output.resolve().is_relative_to(dataset.root.resolve()):
+        raise UserError(
+            f"{output}: inside the dataset, which is only read. Name a place outside it."
+        )
 
 
 def _without_wrappers(folder: Path) -> Path:

@@ -5,7 +5,7 @@ scratch in the same place, and miss two crops of one frame. What identifies a su
 texture. The strength of each of its frequencies survives shifts, flips and changes of exposure, and
 proposes a few neighbours per image. Cross-correlation then confirms and aligns each pair.
 
-Shapes: N images; thumbnails and textures (N, S, S); signatures (N, D).
+Shapes: N images; thumbnails and textures (N, S, S); peaks (N, 2, F, F); signatures (N, D).
 """
 
 from collections.abc import Iterator
@@ -19,9 +19,9 @@ from trials.data.survey import THUMBNAIL
 
 Floats = NDArray[np.float32]
 
-# Unrelated images correlate by about 0.1. In NEU-DET, pairs above this overlap by half or more.
+# Reached when half of two images is the same. In NEU-DET no two of different classes reach it.
 MIN_CORRELATION = 0.5
-_MIN_SIGNATURE_LIKENESS = 0.15
+_MIN_SIGNATURE_LIKENESS = 0.17
 _NEIGHBOURS = 6
 _FREQUENCIES = 28
 _BLOCK = 256
@@ -46,13 +46,14 @@ def turned(image: NDArray[np.generic], orientation: int) -> NDArray[np.generic]:
 
 def find_matches(thumbnails: NDArray[np.uint8]) -> list[Match]:
     textures = np.empty(thumbnails.shape, np.float32)
+    peaks = np.empty((len(thumbnails), 2, _FREQUENCIES, _FREQUENCIES), np.float32)
     for index, thumbnail in enumerate(thumbnails):
         textures[index] = _texture(thumbnail)
-    signatures = np.concatenate(
-        [_signatures(textures[start : start + _BLOCK]) for start in range(0, len(textures), _BLOCK)]
+        peaks[index] = _peaks(textures[index])
+    matches = (
+        _compare(first, second, _orientation(peaks[first], peaks[second]), thumbnails, textures)
+        for first, second in _neighbours(_signatures(peaks))
     )
-    pairs = sorted(set(_neighbours(signatures)))
-    matches = (_compare(first, second, thumbnails, textures) for first, second in pairs)
     return [match for match in matches if match.overlaps or match.is_copy]
 
 
@@ -68,17 +69,27 @@ def _texture(thumbnail: NDArray[np.uint8]) -> Floats:
     return np.asarray(detail / max(float(np.linalg.norm(detail)), 0.6 * THUMBNAIL), np.float32)
 
 
-def _signatures(textures: Floats) -> Floats:
-    """How each frequency stands out from those around it, summed over the eight symmetries."""
-    strength = np.abs(np.fft.rfft2(textures))
-    band = np.arange(1, _FREQUENCIES + 1)
-    total = np.zeros((len(textures), _FREQUENCIES, _FREQUENCIES), np.float32)
-    for rows in (band, -band):
-        for index, quadrant in enumerate(strength[:, rows, 1 : _FREQUENCIES + 1]):
-            total[index] += quadrant / (cv2.blur(quadrant, (5, 5)) + 1e-6) - 1
+def _peaks(texture: Floats) -> Floats:
+    """How each frequency stands out from those around it, for waves that lean either way."""
+    strength = np.abs(cv2.dft(texture, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)[..., 0])
+    band = slice(1, _FREQUENCIES + 1)
+    halves = strength[band, band], strength[: -_FREQUENCIES - 1 : -1, band]
+    return np.array([half / (cv2.blur(half, (5, 5)) + 1e-6) - 1 for half in halves], np.float32)
+
+
+def _signatures(peaks: Floats) -> Floats:
+    """The peaks summed over the eight symmetries, as unit vectors."""
+    total = peaks.sum(1)
     rows, columns = np.triu_indices(_FREQUENCIES)
     signatures = total[:, rows, columns] + total[:, columns, rows]
     return np.asarray(signatures / (np.linalg.norm(signatures, axis=1)[:, None] + 1e-6), np.float32)
+
+
+def _orientation(first: Floats, second: Floats) -> int:
+    """How to turn the second image so that their peaks agree, give or take half a turn."""
+    swapped = second.transpose(0, 2, 1)
+    options = {0: second, 1: second[::-1], 4: swapped, 5: swapped[::-1]}
+    return max(options, key=lambda orientation: float(np.vdot(first, options[orientation])))
 
 
 def _neighbours(signatures: Floats) -> Iterator[tuple[int, int]]:
@@ -91,10 +102,12 @@ def _neighbours(signatures: Floats) -> Iterator[tuple[int, int]]:
                 yield int(other), index
 
 
-def _compare(first: int, second: int, thumbnails: NDArray[np.uint8], textures: Floats) -> Match:
+def _compare(
+    first: int, second: int, guess: int, thumbnails: NDArray[np.uint8], textures: Floats
+) -> Match:
     spectrum = cv2.dft(textures[first])
     peak, orientation, offset = -1.0, 0, (0, 0)
-    for tried in range(8):
+    for tried in (guess, guess ^ 3):
         other = cv2.dft(np.ascontiguousarray(turned(textures[second], tried), np.float32))
         product = cv2.mulSpectrums(spectrum, other, 0, conjB=True)
         _, top, _, (x, y) = cv2.minMaxLoc(cv2.idft(product, flags=cv2.DFT_SCALE))

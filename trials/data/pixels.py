@@ -12,9 +12,17 @@ from PIL import ExifTags, Image
 from search_spaces.errors import UserError
 from trials.data.limits import MAX_PIXELS
 
-IMAGE_SUFFIXES = frozenset(
-    f".{name}"
-    for name in "avif bmp heic jfif jp2 jpe jpeg jpg mpo pgm png ppm tif tiff webp".split(" ")
+_JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".jp2")
+IMAGE_SUFFIXES = (
+    *_JPEG_SUFFIXES,
+    ".png",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".avif",
+    ".pgm",
+    ".ppm",
 )
 # Pillow warns of images a little larger than those that we refuse.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)

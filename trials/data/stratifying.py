@@ -44,7 +44,7 @@ def stratify(
         checksums[group].append(item.survey.checksum)
     totals = np.maximum(sum(tallies.values()), 1)
     weights = 1 / totals**2
-    weights[-1] *= len(labels) + 1  # The count of all images matters as much as a class's.
+    weights[-1] *= 4 * (len(labels) + 1)  # The total then breaks near ties between classes.
 
     def priority(group: int) -> tuple[float, bytes]:
         shuffled = hashlib.sha256(min(checksums[group])).digest()

@@ -10,7 +10,7 @@ from typing import Any
 
 from search_spaces.errors import UserError
 from trials.data import limits
-from trials.data.names import folded, path_parts
+from trials.data.names import folded, path_parts, split_of
 from trials.data.pixels import IMAGE_SUFFIXES
 
 _LITTER_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
@@ -58,6 +58,7 @@ class Tree:
         self.files = sorted(_walk(root))
         self.main = next((file for file in self.files if file.path == main), None)
         self.images = self.with_suffix(*IMAGE_SUFFIXES)
+        self.folder_splits = {split_of(image.folders) for image in self.images}
         self._images_by_stem: dict[str, list[File]] = defaultdict(list)
         for image in self.images:
             self._images_by_stem[image.stem].append(image)

@@ -2,13 +2,13 @@
 
 from search_spaces.errors import UserError
 from trials.data.dataset import Finding
-from trials.data.readers import voc, yolo
+from trials.data.readers import coco, labelme, voc, yolo
 from trials.data.readers.labels import Reader, Reading
 from trials.data.readers.lists import find_lists, read_lists
 from trials.data.tree import Tree
 
 # Of formats that label equally many images, the first is read.
-READERS = (voc.READER, yolo.READER)
+READERS = (coco.READER, voc.READER, labelme.READER, yolo.READER)
 
 
 def read_labels(tree: Tree) -> tuple[str, Reading]:
@@ -33,6 +33,8 @@ def read_labels(tree: Tree) -> tuple[str, Reading]:
 
 
 def _no_labels(tree: Tree) -> UserError:
+    for file in tree.with_suffix(".json"):
+        tree.json(file)  # If one is damaged, that is the likelier cause.
     return UserError(
         f"{tree.root}: found {len(tree.images):,} images, but no YOLO, Pascal VOC, COCO or "
         "LabelMe labels for them. Give the folder that holds both images and labels."

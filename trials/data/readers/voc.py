@@ -34,7 +34,7 @@ class _Builder(TreeBuilder):
         self.objects = 0
         self.parser = DefusedXMLParser(target=self)
 
-    def start(self, tag: str, attrs: dict[str, str], /) -> Element:  # type: ignore[override]
+    def start(self, tag: str, attrs: dict[str, str], /) -> Element:
         tag = tag.rpartition("}")[2].lower()
         if tag == "object":
             self.objects += 1
