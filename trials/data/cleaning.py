@@ -5,20 +5,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from search_spaces.errors import UserError
+from trials.data.by_products import find_by_products
 from trials.data.dataset import Box, Finding, Split
 from trials.data.findings import refuse, report
-from trials.data.names import holds_by_products, split_of
+from trials.data.names import split_of
 from trials.data.readers.labels import Labels, Reading
 from trials.data.survey import Survey, survey_images
 from trials.data.tree import File, Tree
 
 # What is said of each kind of case, and the noun that counts it.
 _FINDINGS = {
-    "by_product": ("Left out {} without labels in folders of masks or previews.", "image"),
+    "by_product": ("Left out {} without labels, named like masks or versions of others.", "image"),
     "unreadable_image": ("Left out {} that could not be decoded.", "image"),
     "repeated_box": ("Dropped {} for repeating another on the same image.", "box"),
     "empty_box": ("Dropped {} with no area inside the image.", "box"),
-    "clipped_box": ("Cut {} back to the image's edge.", "box"),
+    "clipped_box": (
+        "Cut {} back to the edge of the image. If many run over, check the coordinates.",
+        "box",
+    ),
     "tiny_box": ("Kept {} under 2 pixels wide or high, which a detector can hardly find.", "box"),
     "dim_image": (
         "Found {} of 16 bits with no value above 4095. OpenCV keeps the high 8 bits, in training "
@@ -43,12 +47,10 @@ def clean(
     tree: Tree, reading: Reading, class_index: Mapping[str, int | None]
 ) -> tuple[list[Item], list[Finding]]:
     cases: dict[str, list[str]] = defaultdict(list)
-    images = []
-    for image in tree.images:
-        if image not in reading.labels and holds_by_products(image.folders):
-            cases["by_product"].append(image.name)
-        elif image not in reading.left_out:
-            images.append(image)
+    by_products = [i for i in find_by_products(tree, reading.labels) if i not in reading.left_out]
+    cases["by_product"] = [image.name for image in by_products]
+    images = sorted(set(tree.images) - set(by_products) - reading.left_out)
+    placed = {split for splits in (reading.splits or {}).values() for split in splits}
     items, faults = [], []
     for image, survey in zip(images, survey_images([i.path for i in images]), strict=True):
         if survey is None:
@@ -62,7 +64,8 @@ def clean(
         except UserError as error:
             faults.append(str(error))
             continue
-        items.append(Item(image, survey, boxes, labels is not None, _given(reading, image)))
+        given = _given(reading, image, placed)
+        items.append(Item(image, survey, boxes, labels is not None, given))
     refuse(faults)
     if not items:
         raise UserError(f"{tree.root}: none of the {len(images):,} images could be decoded.")
@@ -73,12 +76,13 @@ def clean(
     ]
 
 
-def _given(reading: Reading, image: File) -> frozenset[Split]:
-    if reading.splits is not None:
-        return frozenset(reading.splits.get(image, ()))
+def _given(reading: Reading, image: File, placed: set[Split]) -> frozenset[Split]:
+    """Lists and settings decide; a folder's name speaks for the splits that they do not place."""
+    if reading.splits and image in reading.splits:
+        return frozenset(reading.splits[image])
     labels = reading.labels.get(image)
     split = split_of(image.folders) or (labels and split_of(labels.source.folders))
-    return frozenset([split] if split else [])
+    return frozenset([split] if split and split not in placed else [])
 
 
 def _boxes(

@@ -72,12 +72,25 @@ def _near_duplicates(items: Sequence[Item]) -> tuple[list[Pair], list[Finding]]:
         for match in find_matches(np.stack([items[index].survey.thumbnail for index in order]))
     ]
 
+    # A layout is easily shared by chance, so it counts only where the boxes bear it out.
+    matches = [
+        match
+        for match in matches
+        if match.overlaps
+        or match.is_copy
+        or items[match.first].boxes == items[match.second].boxes
+        or _same_defects(match, items)
+    ]
+
     def components() -> list[int]:
         return _components(len(items), [(match.first, match.second) for match in matches])
 
     numbers = components()
     sizes = Counter(numbers)
     matches = [m for m in matches if sizes[numbers[m.first]] <= _FEW or _same_defects(m, items)]
+    numbers = components()
+    crowded = _oversized(numbers)
+    matches = [m for m in matches if m.overlaps or m.is_copy or numbers[m.first] not in crowded]
     numbers = components()
     crowded = _oversized(numbers)
     matches = [match for match in matches if match.is_copy or numbers[match.first] not in crowded]
@@ -170,7 +183,7 @@ def _describe(items: Sequence[Item], identical: list[Pair], alike: list[Pair]) -
         ),
         *report(
             "near_duplicate",
-            "Found {} showing mostly the same surface as another. Our splits keep such together.",
+            "Found {} showing mostly the same surface as another. Our splits never part them.",
             named((min(partners[index]), index) for index in sorted(partners)),
         ),
     ]

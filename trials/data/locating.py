@@ -8,6 +8,7 @@ from trials.data.archive import unpack
 from trials.data.dataset import Dataset
 from trials.data.names import subject
 from trials.data.readers import READERS
+from trials.data.readers.yolo_settings import YAML_SUFFIXES, stated_root
 from trials.data.tree import Tree
 
 _INNER_FOLDERS = {(), ("train",), ("val",), ("test",), ("sets",), ("imagesets",), ("main",)}
@@ -26,7 +27,8 @@ def open_tree(given: Path) -> tuple[str, Tree]:
         raise UserError(
             f"{given}: not a dataset. Give a folder, a zip, a data.yaml or a COCO JSON file."
         )
-    tree = Tree(path.parent, path)
+    stated = stated_root(path) if path.suffix.lower() in YAML_SUFFIXES else None
+    tree = Tree(stated or path.parent, path)
     # A file in `annotations/` or `ImageSets/Main/` has its images further up.
     while not tree.images and subject((tree.root.name,)) in _INNER_FOLDERS and tree.root.name:
         tree = Tree(tree.root.parent, path)

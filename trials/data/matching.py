@@ -4,6 +4,8 @@ Inspection images all look alike from afar, so hashes of their coarse layout joi
 scratch in the same place, and miss two crops of one frame. What identifies a surface is its fine
 texture. The strength of each of its frequencies survives shifts, flips and changes of exposure, and
 proposes a few neighbours per image. Cross-correlation then confirms and aligns each pair.
+A slight zoom or tilt spoils that, so pairs with nearly the same layout are returned too, as weaker
+evidence.
 
 Shapes: N images; thumbnails and textures (N, S, S); peaks (N, 2, F, F); signatures (N, D).
 """
@@ -22,6 +24,8 @@ Floats = NDArray[np.float32]
 # Reached when half of two images is the same. In NEU-DET no two of different classes reach it.
 MIN_CORRELATION = 0.5
 _MIN_SIGNATURE_LIKENESS = 0.17
+_MIN_LAYOUT_LIKENESS = 0.85
+_LAYOUT_FREQUENCIES = 10
 _NEIGHBOURS = 6
 _FREQUENCIES = 28
 _BLOCK = 256
@@ -34,7 +38,7 @@ class Match(NamedTuple):
     second: int
     orientation: int
     shift: tuple[float, float]  # Right and down, as fractions of the image.
-    overlaps: bool  # Their textures agree.
+    overlaps: bool  # Their textures agree, and not only their layouts.
     is_copy: bool  # They differ only as saving, resizing or another exposure would make them.
 
 
@@ -50,11 +54,26 @@ def find_matches(thumbnails: NDArray[np.uint8]) -> list[Match]:
     for index, thumbnail in enumerate(thumbnails):
         textures[index] = _texture(thumbnail)
         peaks[index] = _peaks(textures[index])
-    matches = (
-        _compare(first, second, _orientation(peaks[first], peaks[second]), thumbnails, textures)
-        for first, second in _neighbours(_signatures(peaks))
+    found = {}
+    for first, second in _neighbours(_signatures(peaks), _MIN_SIGNATURE_LIKENESS):
+        guess = _orientation(peaks[first], peaks[second])
+        if match := _compare(first, second, guess, thumbnails, textures):
+            found[first, second] = match
+    layouts = np.array([_layout(thumbnail) for thumbnail in thumbnails])
+    for first, second in _neighbours(layouts, _MIN_LAYOUT_LIKENESS):
+        if (first, second) not in found:
+            is_copy = _is_copy(thumbnails[first], thumbnails[second])
+            found[first, second] = Match(first, second, 0, (0, 0), False, is_copy)
+    return list(found.values())
+
+
+def _layout(thumbnail: NDArray[np.uint8]) -> Floats:
+    """The coarse pattern as a unit vector, without stripes and with each scale weighing alike."""
+    band = np.arange(1, _LAYOUT_FREQUENCIES + 1)
+    waves = cv2.dct(thumbnail.astype(np.float32))[np.ix_(band, band)] * np.hypot(
+        band, band[:, None]
     )
-    return [match for match in matches if match.overlaps or match.is_copy]
+    return np.asarray(waves.ravel() / (np.linalg.norm(waves) + 1), np.float32)
 
 
 def _texture(thumbnail: NDArray[np.uint8]) -> Floats:
@@ -92,19 +111,19 @@ def _orientation(first: Floats, second: Floats) -> int:
     return max(options, key=lambda orientation: float(np.vdot(first, options[orientation])))
 
 
-def _neighbours(signatures: Floats) -> Iterator[tuple[int, int]]:
+def _neighbours(signatures: Floats, least: float) -> Iterator[tuple[int, int]]:
     """Pair each image with the earlier ones most like it, so that no crowd of copies is cut off."""
     for start in range(0, len(signatures), _BLOCK):
         block = signatures[start : start + _BLOCK]
         for index, likeness in enumerate(block @ signatures[: start + _BLOCK].T, start):
-            close = np.flatnonzero(likeness[:index] > _MIN_SIGNATURE_LIKENESS)
+            close = np.flatnonzero(likeness[:index] > least)
             for other in close[np.argsort(-likeness[close], kind="stable")[:_NEIGHBOURS]]:
                 yield int(other), index
 
 
 def _compare(
     first: int, second: int, guess: int, thumbnails: NDArray[np.uint8], textures: Floats
-) -> Match:
+) -> Match | None:
     spectrum = cv2.dft(textures[first])
     peak, orientation, offset = -1.0, 0, (0, 0)
     for tried in (guess, guess ^ 3):
@@ -119,7 +138,9 @@ def _compare(
     is_copy = offset == (0, 0) and _is_copy(
         thumbnails[first], turned(thumbnails[second], orientation)
     )
-    return Match(first, second, orientation, (right, down), peak >= MIN_CORRELATION, is_copy)
+    overlaps = peak >= MIN_CORRELATION
+    match = Match(first, second, orientation, (right, down), overlaps, is_copy)
+    return match if overlaps or is_copy else None
 
 
 def _is_copy(first: NDArray[np.generic], second: NDArray[np.generic]) -> bool:

@@ -18,8 +18,8 @@ _KIND_WORD = re.compile(
     r"|annots?|annotations?|xmls?|jsons?|txts?|yolo|voc|coco|data|dataset|set|obj|files?"
 )
 _BY_PRODUCT = re.compile(
-    r"(.*[ _-])?(masks?|ground[ _-]?truth|visuali[sz]ations?|previews?|thumbnails?)"
-    r"|segmentation(class|object).*|.*visuali[sz]ation|runs|.*_json"
+    r"(.*[ _-])?(masks?|gt|ground[ _-]?truth|previews?|thumbnails?)"
+    r"|segmentation(class|object).*|.*visuali[sz]ations?|.*_json"
 )
 
 

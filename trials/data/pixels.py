@@ -1,8 +1,8 @@
 """Decode images as OpenCV does, since that is what a deployed model is given."""
 
-import warnings
+import struct
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import BinaryIO, NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -24,8 +24,7 @@ IMAGE_SUFFIXES = (
     ".pgm",
     ".ppm",
 )
-# Pillow warns of images a little larger than those that we refuse.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+_FILE_TYPES = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM")
 
 
 class UnreadableImageError(UserError):
@@ -43,22 +42,32 @@ def decode(path: Path) -> Decoded:
     too_large = f"{path}: more than the limit of {MAX_PIXELS:,} pixels. Cut it into tiles."
     unreadable = f"{path}: damaged, or not an image that OpenCV reads."
     try:
-        with path.open("rb") as file, Image.open(file) as header:
+        with path.open("rb") as file, _header(file) as header:
             if header.width * header.height > MAX_PIXELS:
                 raise UserError(too_large)
             # The base method reads the header alone; PNG's own would decode the image.
             orientation = Image.Image.getexif(header).get(ExifTags.Base.Orientation, 1)
             deep = header.mode.startswith("I")
         pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
-    except Image.DecompressionBombError:
-        raise UserError(too_large) from None
     except PermissionError as error:
         raise UserError(f"{path}: {error.strerror}.") from None
-    except (OSError, ValueError, SyntaxError, cv2.error):
+    except (OSError, ValueError, SyntaxError, LookupError, TypeError, struct.error, cv2.error):
         raise UnreadableImageError(unreadable) from None
     if pixels is None:
         raise UnreadableImageError(unreadable)
     return Decoded(cast(NDArray[np.uint8], pixels), orientation, deep)
+
+
+def _header(file: BinaryIO) -> Image.Image:
+    # Not `Image.open`: Ultralytics patches it to install a package when a file is no image.
+    Image.init()
+    start = file.read(16)
+    file.seek(0)
+    for name in _FILE_TYPES:
+        factory, accepts = Image.OPEN.get(name, (None, None))
+        if factory and accepts and accepts(start) is True:
+            return factory(file, "")
+    raise ValueError("unknown file type")
 
 
 def read_pixels(path: Path, grey: bool) -> NDArray[np.uint8]:

@@ -30,7 +30,9 @@ def select_images(items: list[Item], resplit: bool) -> tuple[list[Item], list[Fi
             message = f"Left out the {SPLIT_NAMES[split]} split of {{}}, as it has no labels."
             findings += report("unlabelled_split", message, (item.file.name for item in part))
             items = [item for item in items if item.given != {split}]
-    if len({item.given for item in items}) > 1 and not any("train" in i.given for i in items):
+    labelled_sides = {item.given for item in items if item.has_labels}
+    if frozenset() in labelled_sides and not any("train" in item.given for item in items):
+        # Only the held-out images are marked, so the rest are for training.
         items = [replace(item, given=item.given or frozenset(["train"])) for item in items]
     has_split = len({item.given for item in items if item.given}) > 1
     if any(item.given for item in items):

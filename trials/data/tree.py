@@ -6,14 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from search_spaces.errors import UserError
 from trials.data import limits
-from trials.data.names import folded, path_parts, split_of
+from trials.data.names import folded, path_parts, split_of, subject
 from trials.data.pixels import IMAGE_SUFFIXES
 
 _LITTER_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
+_ULTRALYTICS_OUTPUT = {("runs", task) for task in ("detect", "segment", "obb", "train")}
 
 
 @dataclass(frozen=True, order=True)
@@ -23,6 +24,11 @@ class File:
     folders: tuple[str, ...] = field(compare=False)
     stem: str = field(compare=False)  # Folded, as is the suffix.
     suffix: str = field(compare=False)
+
+    @classmethod
+    def at(cls, path: Path, folders: tuple[str, ...], name: str) -> Self:
+        stem, dot, suffix = folded(name).rpartition(".")
+        return cls("/".join((*folders, name)), path, folders, stem, dot + suffix)
 
     def text(self) -> str:
         content = self.content(limits.MAX_TEXT_BYTES)
@@ -50,19 +56,28 @@ class File:
 class Tree:
     """The files below `root`, without those that operating systems and editors leave behind.
 
-    `main` is the file that the user pointed at, if it was not a folder.
+    `main` is the file that the user pointed at, if it was not a folder. It may lie elsewhere.
     """
 
     def __init__(self, root: Path, main: Path | None = None) -> None:
         self.root = root
         self.files = sorted(_walk(root))
         self.main = next((file for file in self.files if file.path == main), None)
+        if main and not self.main:
+            self.main = File.at(main, (), main.name)
         self.images = self.with_suffix(*IMAGE_SUFFIXES)
         self.folder_splits = {split_of(image.folders) for image in self.images}
         self._images_by_stem: dict[str, list[File]] = defaultdict(list)
         for image in self.images:
             self._images_by_stem[image.stem].append(image)
+        self.has_namesakes = len(self._images_by_stem) < len(self.images)
+        self._folder_names = {path_parts(image.name)[-2:-1] for image in self.images}
         self._documents: dict[File, Any] = {}
+
+    def add_image(self, image: File) -> None:
+        """Take in an image that a label file carries inside it."""
+        self.images.append(image)
+        self._images_by_stem[image.stem].append(image)
 
     def with_suffix(self, *suffixes: str) -> list[File]:
         wanted = set(suffixes)
@@ -77,6 +92,14 @@ class Tree:
         stem, _, suffix = name.rpartition(".")
         named = self.images_with_stem(stem) if f".{suffix}" in IMAGE_SUFFIXES else []
         return named or self.images_with_stem(name)
+
+    def images_at(self, reference: str) -> list[File]:
+        """As `images_named`, but if the path's own folder is here, no namesake from another."""
+        images, folder = self.images_named(reference), path_parts(reference)[-2:-1]
+        telling = subject(folder) and not split_of(folder)
+        if self.has_namesakes and telling and folder in self._folder_names:
+            return [image for image in images if path_parts(image.name)[-2:-1] == folder]
+        return images
 
     def json(self, file: File) -> Any:
         """A JSON file's content. It is parsed once, though several readers look at it."""
@@ -108,18 +131,17 @@ def _walk(root: Path) -> Iterator[File]:
         if any(ancestor.is_relative_to(real) for ancestor in above):
             continue
         try:
-            children = list(os.scandir(folder))
+            with os.scandir(folder) as entries:
+                children = [(e.name, e.is_dir()) for e in entries if e.is_dir() or e.is_file()]
         except OSError as error:
-            raise UserError(f"{folder}: {error.strerror}.") from None
+            raise UserError(f"{error.filename}: {error.strerror}.") from None
         found += len(children)
         if found > limits.MAX_FILES:
             raise UserError(f"{root}: more than the limit of {limits.MAX_FILES:,} files.")
-        for child in children:
-            if child.name.startswith((".", "~$")) or folded(child.name) in _LITTER_FOLDERS:
+        for name, is_folder in children:
+            if name.startswith((".", "~$")) or folded(name) in _LITTER_FOLDERS:
                 continue
-            if child.is_dir():
-                pending.append((folder / child.name, (*folders, child.name), (*above, real)))
-            elif child.is_file():
-                stem, dot, suffix = folded(child.name).rpartition(".")
-                name = "/".join((*folders, child.name))
-                yield File(name, folder / child.name, folders, stem, dot + suffix)
+            if not is_folder:
+                yield File.at(folder / name, folders, name)
+            elif (*folders[-1:], name) not in _ULTRALYTICS_OUTPUT:
+                pending.append((folder / name, (*folders, name), (*above, real)))

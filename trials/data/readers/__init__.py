@@ -7,7 +7,7 @@ from trials.data.readers.labels import Reader, Reading
 from trials.data.readers.lists import find_lists, read_lists
 from trials.data.tree import Tree
 
-# Of formats that label equally many images, the first is read.
+# Of formats that label equally many images, one with a `data.*` file is read, or else the first.
 READERS = (coco.READER, voc.READER, labelme.READER, yolo.READER)
 
 
@@ -18,7 +18,11 @@ def read_labels(tree: Tree) -> tuple[str, Reading]:
     asked = [reader for reader in present if tree.main and tree.main.suffix in reader.main_suffixes]
     if not present:
         raise _no_labels(tree)
-    chosen = max(asked or present, key=lambda reader: len(stems[reader]))
+    described = {file.suffix for file in tree.files if file.stem in ("data", "dataset")}
+    chosen = max(
+        asked or present,
+        key=lambda reader: (len(stems[reader]), bool(described & set(reader.main_suffixes))),
+    )
     reading = chosen.read(tree)
     if not reading.labels:
         raise _no_labels(tree)

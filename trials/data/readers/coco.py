@@ -20,7 +20,14 @@ from trials.data.readers.labels import (
     number,
     stated_size,
 )
-from trials.data.readers.pairing import Pairing, agreement, best, is_original, nearness
+from trials.data.readers.pairing import (
+    Pairing,
+    agreement,
+    best,
+    is_in_image_folder,
+    is_original,
+    nearness,
+)
 from trials.data.tree import File, Tree
 
 Record = dict[str, Any]
@@ -83,6 +90,10 @@ def _read(tree: Tree) -> Reading:
                 splits[paired].add(split)
         classes |= dict.fromkeys(names.values())
     paired_labels, copies, about_pairs = pairing.finish()
+    placed = {split for sides in splits.values() for split in sides}
+    for image in tree.images:  # Some tools list only the images that have boxes.
+        if image not in splits and (folder := split_of(image.folders)) and folder in placed:
+            splits[image].add(folder)
     # Exports often declare a placeholder or a parent category that no box has.
     used = {mark.class_name for each in paired_labels.values() for mark in each.marks}
     in_use = [name for name in classes if name in used]
@@ -90,10 +101,10 @@ def _read(tree: Tree) -> Reading:
 
 
 def _candidates(tree: Tree, file: File, reference: str) -> list[File]:
-    split, images = _split(file), tree.images_named(reference)
+    split, images = _split(file), tree.images_at(reference)
     merit = agreement(reference)
     own_side = [image for image in images if split in (None, split_of(image.folders))]
-    if split and not own_side and split in tree.folder_splits:
+    if split and not own_side and tree.has_namesakes and split in tree.folder_splits:
         # The split has its own folder, so a namesake in another split's is another image.
         images = [i for i in images if not split_of(i.folders) or merit(i) >= 4 * len(i.folders)]
     return best(
@@ -103,6 +114,7 @@ def _candidates(tree: Tree, file: File, reference: str) -> list[File]:
         merit,
         nearness(file),
         lambda image: len(set(subject(image.folders)) & set(subject((file.stem,)))),
+        is_in_image_folder,
     )
 
 

@@ -1,10 +1,14 @@
 """LabelMe: a JSON file per image, with shapes of several kinds. Each becomes the box around it."""
 
+import base64
+import hashlib
+import json
 import math
 from typing import Any
 
 from search_spaces.errors import UserError
 from trials.data.findings import refuse, report
+from trials.data.limits import MAX_JSON_BYTES
 from trials.data.readers.json_files import documents, points, records
 from trials.data.readers.labels import (
     Corners,
@@ -18,6 +22,7 @@ from trials.data.readers.labels import (
 )
 from trials.data.readers.pairing import Pairing
 from trials.data.tree import File, Tree
+from trials.files import cache_root, replacing
 
 # LabelMe's own converters give these names a special meaning: neither is a class.
 _NOT_CLASSES = ("__ignore__", "_background_")
@@ -34,7 +39,13 @@ def _read(tree: Tree) -> Reading:
         try:
             if "shapes" in document:
                 labels = _labels(file, document, ignored)
-                pairing.add_file(labels, str(document.get("imagePath") or ""))
+                reference = str(document.get("imagePath") or "")
+                if document.get("imageData") and not pairing.candidates(file, reference):
+                    image = _embedded_image(file)
+                    tree.add_image(image)
+                    pairing.add(labels, [image], file.name)
+                else:
+                    pairing.add_file(labels, reference)
             elif tree.images_with_stem(file.stem):
                 raise UserError(f"{file.path}: not a LabelMe file, as it has no 'shapes'.")
         except UserError as error:
@@ -46,10 +57,24 @@ def _read(tree: Tree) -> Reading:
     return Reading(paired, left_out=copies, findings=findings)
 
 
+def _embedded_image(file: File) -> File:
+    """Put the image that the file carries into the cache."""
+    try:
+        content = base64.b64decode(json.loads(file.content(MAX_JSON_BYTES))["imageData"])
+    except (ValueError, TypeError):
+        raise UserError(
+            f"{file.path}: its image is not here, and 'imageData' is damaged."
+        ) from None
+    suffix = ".jpg" if content.startswith(b"\xff\xd8") else ".png"
+    path = cache_root() / "embedded" / (hashlib.sha256(content).hexdigest()[:32] + suffix)
+    if not path.exists():
+        with replacing(path) as scratch:
+            scratch.write_bytes(content)
+    return File.at(path, file.folders, file.path.stem + suffix)
+
+
 def _labels(file: File, document: dict[str, Any], ignored: list[str]) -> Labels:
     marks: list[Mark] = []
-    # Shapes with one label and group id are the parts of one object.
-    groups: dict[tuple[str, str], int] = {}
     for position, shape in records(document, "shapes", file):
         check_box_count(position, file.path)
         place = f"{file.path}, shape {position}"
@@ -59,15 +84,7 @@ def _labels(file: File, document: dict[str, Any], ignored: list[str]) -> Labels:
         if name in _NOT_CLASSES:
             ignored.append(f"{file.name}, shape {position}")
             continue
-        mark = Mark(name, _corners(shape, place), f"shape {position}")
-        index = len(marks)
-        if shape.get("group_id") is not None and shape.get("shape_type") != "rectangle":
-            index = groups.setdefault((name, str(shape["group_id"])), index)
-        if index == len(marks):
-            marks.append(mark)
-        else:
-            joined = enclosing([*marks[index].corners, *mark.corners])
-            marks[index] = marks[index]._replace(corners=joined)
+        marks.append(Mark(name, _corners(shape, place), f"shape {position}"))
     where = "keys 'imageWidth' and 'imageHeight'"
     size = stated_size(
         document.get("imageWidth"), document.get("imageHeight"), f"{file.path}, {where}"

@@ -53,7 +53,7 @@ def _images_meant(tree: Tree, file: File, split: Split, line: str) -> list[File]
         # Some lists follow the image with its label file, or with a flag.
         reference = re.sub(r"\s+(\S+\.(xml|txt|json)|-?[01])$", "", line)
     return best(
-        tree.images_named(reference),
+        tree.images_at(reference),
         is_original,
         agreement(reference),
         nearness(file),

@@ -13,7 +13,9 @@ from trials.data.tree import File, Tree
 
 
 def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second)))  # noqa: B905
+    return sum(
+        1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
+    )
 
 
 def shared_end(first: Sequence[str], second: Sequence[str]) -> int:
@@ -49,6 +51,10 @@ def is_original(image: File) -> int:
     return not holds_by_products(image.folders)
 
 
+def is_in_image_folder(image: File) -> int:
+    return any("image" in folded(name) for name in image.folders[-1:])
+
+
 def ambiguous(place: object, images: list[File]) -> UserError:
     return UserError(
         f"{place}: could mean {images[0].name} or {images[1].name}, which differ. "
@@ -71,15 +77,10 @@ class Pairing:
         self._claims: dict[File, list[Labels]] = {}
 
     def add_file(self, labels: Labels, reference: str = "") -> File | None:
-        """Pair a file that labels one image. Its own name counts first: renaming the two leaves
-        a stale `reference` inside it."""
+        """Pair a file that labels one image, which it may name in `reference`."""
         source = labels.source
-        named = self._tree.images_with_stem(source.stem) or self._tree.images_named(source.stem)
-        images = self._within_reach(source, named) or self._within_reach(
-            source, self._tree.images_named(reference)
-        )
         images = best(
-            images,
+            self.candidates(source, reference),
             is_original,
             lambda image: image.folders == source.folders,
             lambda image: subject(image.folders) == subject(source.folders),
@@ -91,9 +92,16 @@ class Pairing:
                 images,
                 agreement(reference),
                 lambda image: image.path.stem == source.path.stem,
-                lambda image: any("image" in folded(name) for name in image.folders[-1:]),
+                is_in_image_folder,
             )
         return self.add(labels, images, source.name)
+
+    def candidates(self, source: File, reference: str) -> list[File]:
+        """The file's own name counts first, as renaming leaves a stale `reference` inside it."""
+        named = self._tree.images_with_stem(source.stem) or self._tree.images_named(source.stem)
+        return self._within_reach(source, named) or self._within_reach(
+            source, self._tree.images_named(reference)
+        )
 
     def add(self, labels: Labels, images: list[File], what: str) -> File | None:
         """Pair labels with the image that is left of their candidates."""
@@ -126,6 +134,8 @@ class Pairing:
 
     def _within_reach(self, source: File, images: list[File]) -> list[File]:
         """Where the labels' folder has a counterpart, a namesake elsewhere is another image."""
+        if not self._tree.has_namesakes:
+            return images
         own = subject(source.folders)
         if own and own in self._subjects:
             return [image for image in images if subject(image.folders)[: len(own)] == own]

@@ -7,7 +7,7 @@ from defusedxml.ElementTree import DefusedXMLParser
 
 from search_spaces.errors import UserError
 from trials.data.findings import refuse
-from trials.data.limits import MAX_TEXT_BYTES
+from trials.data.limits import MAX_TEXT_BYTES, MAX_XML_ELEMENTS
 from trials.data.names import path_parts
 from trials.data.readers.labels import (
     Labels,
@@ -31,11 +31,14 @@ class _Builder(TreeBuilder):
     def __init__(self, file: File) -> None:
         super().__init__()
         self.file = file
-        self.objects = 0
+        self.elements = self.objects = 0
         self.parser = DefusedXMLParser(target=self)
 
     def start(self, tag: str, attrs: dict[str, str], /) -> Element:
         tag = tag.rpartition("}")[2].lower()
+        self.elements += 1
+        if self.elements > MAX_XML_ELEMENTS:
+            raise UserError(f"{self.file.path}: over the limit of {MAX_XML_ELEMENTS:,} elements.")
         if tag == "object":
             self.objects += 1
             check_box_count(self.objects, self.file.path)

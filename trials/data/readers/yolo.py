@@ -39,11 +39,12 @@ def _labelled_stems(tree: Tree) -> set[str]:
 def _read(tree: Tree) -> Reading:
     settings = find_settings(tree)
     names = class_names(tree, settings)
+    has_keypoints = bool(settings and settings.content.get("kpt_shape"))
     pairing, faults = Pairing(tree), []
     for file in tree.with_suffix(".txt"):
         try:
             if tree.images_named(file.stem):
-                pairing.add_file(Labels(file, _marks(file, names), in_pixels=False))
+                pairing.add_file(Labels(file, _marks(file, names, has_keypoints), in_pixels=False))
             elif _is_orphan(tree, file):
                 pairing.add_file(Labels(file, ()))
         except UserError as error:
@@ -71,12 +72,13 @@ def _is_orphan(tree: Tree, file: File) -> bool:
         return bool(_STARTS_LIKE_LABELS.match(stream.read(200)))
 
 
-def _marks(file: File, names: ClassNames | None) -> tuple[Mark, ...]:
+def _marks(file: File, names: ClassNames | None, has_keypoints: bool) -> tuple[Mark, ...]:
     marks: list[Mark] = []
     for line_number, line in file.lines():
         check_box_count(len(marks) + 1, file.path)
         place = f"{file.path}, line {line_number}"
         label, *values = line.partition("#")[0].split()
+        values = values[:4] if has_keypoints else values
         corners = _corners([number(value, place) for value in values], place)
         marks.append(Mark(_class_name(label, names, place), corners, f"line {line_number}"))
     return tuple(marks)
@@ -102,9 +104,10 @@ def _corners(values: list[float], place: str) -> Corners:
             f"{place}: expected a class id, then 4 numbers for a box (centre x, centre y, width, "
             f"height) or 3 or more x y pairs for a polygon, but found {len(values) + 1} values."
         )
-    if abs(worst := max(values, key=lambda value: abs(value - 0.5)) - 0.5) > 0.5 + _OVERHANG:
+    worst = max(values, key=lambda value: abs(value - 0.5))
+    if not -_OVERHANG <= worst <= 1 + _OVERHANG:
         raise UserError(
-            f"{place}: {worst + 0.5:g} is not a fraction from 0 to 1. If these are pixel values, "
+            f"{place}: {worst:g} is not a fraction from 0 to 1. If these are pixel values, "
             "divide them by the image's width and height."
         )
     if len(values) > 4:

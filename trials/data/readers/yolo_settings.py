@@ -1,6 +1,7 @@
 """A YOLO dataset's class names and split, from `data.yaml` or a list of names."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,14 +10,14 @@ from search_spaces.yaml_file import read_mapping
 from trials.data.dataset import SPLITS, Finding, Split
 from trials.data.findings import report
 from trials.data.limits import MAX_TEXT_BYTES
-from trials.data.names import path_parts, split_named, split_of
+from trials.data.names import holds_by_products, path_parts, split_in, split_named, split_of
 from trials.data.readers.labels import number
 from trials.data.readers.lists import read_lists
 from trials.data.readers.pairing import shared_end
 from trials.data.tree import File, Tree
 
 YAML_SUFFIXES = (".yaml", ".yml")
-_NAME_LISTS = {"classes", "names", "labels", "class_names", "_classes", "predefined_classes"}
+_NAME_LISTS = {"classes", "names", "labels", "class_names", "_classes"}
 _MAX_CLASSES = 10_000
 
 
@@ -67,6 +68,39 @@ def _settings(file: File) -> Settings:
     return Settings(file, {str(key).strip().lower(): value for key, value in content.items()})
 
 
+def stated_root(path: Path) -> Path | None:
+    """The folder that a YAML file's paths lead to on this computer, if they all do."""
+    content = _settings(File.at(path, (), path.name)).content
+    base = path.parent / _slashed(content.get("path") or "")
+    targets = [Path(os.path.normpath(base / _slashed(ref))) for _, _, ref in _references(content)]
+    if not targets or not all(map(os.path.exists, targets)):
+        return None
+    tails = (Path(*targets[0].parts[start:]) for start in range(1, len(targets[0].parts)))
+    if not targets[0].is_relative_to(path.parent) and any(
+        (path.parent / tail).exists() for tail in tails if split_in(tail.as_posix())
+    ):
+        return None  # A copied dataset, whose paths still lead to the original.
+    if any(target.is_file() for target in targets):
+        targets = [Path(os.path.normpath(base)), *(target.parent for target in targets)]
+    root = Path(os.path.commonpath(targets))
+    # The labels are beside the `images` folder, not in it.
+    while root != path.parent and "images" in (name.lower() for name in root.parts[-2:]):
+        root = root.parent
+    return root
+
+
+def _slashed(reference: object) -> str:
+    return str(reference).replace("\\", "/")
+
+
+def _references(content: dict[Any, Any]) -> Iterator[tuple[str, Split, object]]:
+    """The key, split and path of each part of the data."""
+    for key, value in content.items():
+        if (split := split_named(key)) and key.isalpha() and value:
+            for reference in value if isinstance(value, list) else [value]:
+                yield key, split, reference
+
+
 def is_name_list(tree: Tree, file: File) -> bool:
     return file.suffix in (".names", ".labels") or (
         file.suffix == ".txt" and file.stem in _NAME_LISTS and not tree.images_with_stem(file.stem)
@@ -77,7 +111,6 @@ def class_names(tree: Tree, settings: Settings | None) -> ClassNames | None:
     if settings and settings.content.get("names") is not None:
         return ClassNames(settings.file, _declared_names(settings))
     lists = [
-        # A name's id is its line, so empty lines before the end would shift the names.
         ClassNames(file, dict(enumerate(filter(None, map(str.strip, file.text().splitlines())))))
         for file in tree.files
         if is_name_list(tree, file)
@@ -88,6 +121,9 @@ def class_names(tree: Tree, settings: Settings | None) -> ClassNames | None:
             raise UserError(
                 f"{longest.source.path} and {other.source.path} name the classes differently."
             )
+    if longest is None and settings and settings.content.get("nc"):
+        count = number(settings.content["nc"], f"{settings.file.path}, key 'nc'")
+        return ClassNames(settings.file, {i: str(i) for i in range(min(int(count), _MAX_CLASSES))})
     return longest
 
 
@@ -118,16 +154,14 @@ def declared_splits(
     places = folders | {tuple(file.name.split("/")) for file in tree.with_suffix(".txt")}
     parts: list[tuple[Split, tuple[str, ...]]] = []
     lost = []
-    for key, value in settings.content.items():
-        if (split := split_named(key)) and key.isalpha() and value:
-            for reference in value if isinstance(value, list) else [value]:
-                if not isinstance(reference, str | int):
-                    raise UserError(f"{settings.file.path}, key '{key}': expected a path.")
-                place = _locate(tree, settings, str(reference), places)
-                if place is None:
-                    lost.append(f"{key}: {reference}")
-                else:
-                    parts.append((split, place))
+    for key, split, reference in _references(settings.content):
+        if not isinstance(reference, str | int):
+            raise UserError(f"{settings.file.path}, key '{key}': expected a path.")
+        place = _locate(tree, settings, str(reference), places)
+        if place is None:
+            lost.append(f"{key}: {reference}")
+        else:
+            parts.append((split, place))
     by_name = {file.name: file for file in tree.with_suffix(".txt")}
     lists = [(split, by_name["/".join(place)]) for split, place in parts if place not in folders]
     splits, findings = read_lists(tree, lists)
@@ -135,11 +169,6 @@ def declared_splits(
         for split, place in parts:
             if image.folders[: len(place)] == place:
                 splits.setdefault(image, set()).add(split)
-    # A folder that is named for a split which the settings do not place still holds that split.
-    placed = {split for split, _ in parts}
-    for image in tree.images if splits else ():
-        if image not in splits and (named := split_of(image.folders)) and named not in placed:
-            splits[image] = {named}
     message = f"Passed over {{}} in {settings.file.name} for leading to no images."
     return splits or None, findings + report("lost_path", message, lost, "path")
 
@@ -149,8 +178,8 @@ def _locate(
 ) -> tuple[str, ...] | None:
     """The folder or list below the root that a path means: as written, or else by its ending."""
     base = str(settings.content.get("path") or "")
-    for start in (settings.file.path.parent / base.replace("\\", "/"), settings.file.path.parent):
-        literal = Path(os.path.normpath(start / reference.replace("\\", "/")))
+    for start in (settings.file.path.parent / _slashed(base), settings.file.path.parent):
+        literal = Path(os.path.normpath(start / _slashed(reference)))
         if literal.is_relative_to(tree.root) and literal.relative_to(tree.root).parts in places:
             return literal.relative_to(tree.root).parts
     parts = path_parts(f"{base}/{reference}")
@@ -160,7 +189,7 @@ def _locate(
         own = path_parts("/".join(place))
         # "valid/images" and "train/images" end alike, but one is never the other.
         if (shared := shared_end(parts, own)) and wanted in (None, split_of(own)):
-            scores[place] = shared, -len(own)
+            scores[place] = not holds_by_products(place), shared, -len(own)
     top = max(scores.values(), default=None)
     matches = sorted(place for place, score in scores.items() if score == top)
     if len(matches) > 1:
