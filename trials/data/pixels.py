@@ -1,6 +1,7 @@
 """Decode images as OpenCV does, since that is what a deployed model is given."""
 
 import struct
+import warnings
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
@@ -26,6 +27,9 @@ IMAGE_SUFFIXES = (
 )
 _FILE_TYPES = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM")
 
+# Cameras often write EXIF blocks that Pillow complains of, to no effect on the pixels.
+warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")
+
 
 class UnreadableImageError(UserError):
     """The file is damaged, or is no image."""
@@ -49,6 +53,8 @@ def decode(path: Path) -> Decoded:
             orientation = Image.Image.getexif(header).get(ExifTags.Base.Orientation, 1)
             deep = header.mode.startswith("I")
         pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+    except Image.DecompressionBombError:
+        raise UserError(too_large) from None
     except PermissionError as error:
         raise UserError(f"{path}: {error.strerror}.") from None
     except (OSError, ValueError, SyntaxError, LookupError, TypeError, struct.error, cv2.error):

@@ -109,6 +109,12 @@ def test_a_class_count_that_disagrees_with_the_names_is_refused(folder):
     )
 
 
+@pytest.mark.parametrize("key", ["path", "train", "nc"])
+def test_a_nested_value_is_refused_without_spelling_it_out(folder, key):
+    folder.yolo([folder.picture("a")], settings=f"val: x\nlist: &a [x, x]\n{key}: [*a, *a]")
+    assert f"key '{key}': expected" in folder.refusal()
+
+
 def test_a_download_key_is_never_run(folder, tmp_path):
     mark = tmp_path / "ran"
     settings = f"train: missing\ndownload: |\n  open({str(mark)!r}, 'w')"

@@ -56,6 +56,8 @@ def number(value: object, place: str) -> float:
         pass
     if value is None or value == "":
         raise UserError(f"{place}: a number is missing.")
+    if isinstance(value, list | dict):
+        raise UserError(f"{place}: expected one number.")
     hint = " Write decimals with a point, and no commas." if "," in str(value) else ""
     raise UserError(f"{place}: {str(value)[:40]!r} is not a number.{hint}")
 

@@ -65,14 +65,14 @@ def find_settings(tree: Tree) -> Settings | None:
 def _settings(file: File) -> Settings:
     file.content(MAX_TEXT_BYTES // 32)  # YAML is slow to parse, so its limit is lower.
     content = read_mapping(file.path)
-    return Settings(file, {str(key).strip().lower(): value for key, value in content.items()})
+    return Settings(file, {k.strip().lower(): v for k, v in content.items() if isinstance(k, str)})
 
 
 def stated_root(path: Path) -> Path | None:
     """The folder that a YAML file's paths lead to on this computer, if they all do."""
-    content = _settings(File.at(path, (), path.name)).content
-    base = path.parent / _slashed(content.get("path") or "")
-    targets = [Path(os.path.normpath(base / _slashed(ref))) for _, _, ref in _references(content)]
+    settings = _settings(File.at(path, (), path.name))
+    base = path.parent / _base(settings)
+    targets = [Path(os.path.normpath(base / ref)) for _, _, ref in _references(settings)]
     if not targets or not all(map(os.path.exists, targets)):
         return None
     tails = (Path(*targets[0].parts[start:]) for start in range(1, len(targets[0].parts)))
@@ -89,16 +89,22 @@ def stated_root(path: Path) -> Path | None:
     return root
 
 
-def _slashed(reference: object) -> str:
-    return str(reference).replace("\\", "/")
+def _path(settings: Settings, key: str, value: object) -> str:
+    if isinstance(value, list | dict):
+        raise UserError(f"{settings.file.path}, key '{key}': expected a path.")
+    return str(value).replace("\\", "/")
 
 
-def _references(content: dict[Any, Any]) -> Iterator[tuple[str, Split, object]]:
+def _base(settings: Settings) -> str:
+    return _path(settings, "path", settings.content.get("path") or "")
+
+
+def _references(settings: Settings) -> Iterator[tuple[str, Split, str]]:
     """The key, split and path of each part of the data."""
-    for key, value in content.items():
+    for key, value in settings.content.items():
         if (split := split_named(key)) and key.isalpha() and value:
             for reference in value if isinstance(value, list) else [value]:
-                yield key, split, reference
+                yield key, split, _path(settings, key, reference)
 
 
 def is_name_list(tree: Tree, file: File) -> bool:
@@ -136,7 +142,7 @@ def _declared_names(settings: Settings) -> dict[int, str]:
     by_id = {}
     for key, name in names.items():
         if not isinstance(name, str | int | float) or not str(name).strip():
-            raise UserError(f"{place}: class {key} has no name. Put the name in quotes.")
+            raise UserError(f"{place}: class {key} has no name, or needs quotes around it.")
         by_id[int(number(key, place))] = str(name).strip()
     count = settings.content.get("nc")
     if count is not None and number(count, f"{settings.file.path}, key 'nc'") != len(by_id):
@@ -154,10 +160,8 @@ def declared_splits(
     places = folders | {tuple(file.name.split("/")) for file in tree.with_suffix(".txt")}
     parts: list[tuple[Split, tuple[str, ...]]] = []
     lost = []
-    for key, split, reference in _references(settings.content):
-        if not isinstance(reference, str | int):
-            raise UserError(f"{settings.file.path}, key '{key}': expected a path.")
-        place = _locate(tree, settings, str(reference), places)
+    for key, split, reference in _references(settings):
+        place = _locate(tree, settings, reference, places)
         if place is None:
             lost.append(f"{key}: {reference}")
         else:
@@ -177,9 +181,9 @@ def _locate(
     tree: Tree, settings: Settings, reference: str, places: set[tuple[str, ...]]
 ) -> tuple[str, ...] | None:
     """The folder or list below the root that a path means: as written, or else by its ending."""
-    base = str(settings.content.get("path") or "")
-    for start in (settings.file.path.parent / _slashed(base), settings.file.path.parent):
-        literal = Path(os.path.normpath(start / _slashed(reference)))
+    base = _base(settings)
+    for start in (settings.file.path.parent / base, settings.file.path.parent):
+        literal = Path(os.path.normpath(start / reference))
         if literal.is_relative_to(tree.root) and literal.relative_to(tree.root).parts in places:
             return literal.relative_to(tree.root).parts
     parts = path_parts(f"{base}/{reference}")
