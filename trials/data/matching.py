@@ -10,6 +10,7 @@ evidence.
 Shapes: N images; thumbnails and textures (N, S, S); peaks (N, 2, F, F); signatures (N, D).
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -55,7 +56,10 @@ def find_matches(thumbnails: NDArray[np.uint8]) -> list[Match]:
         textures[index] = _texture(thumbnail)
         peaks[index] = _peaks(textures[index])
     found = {}
-    for first, second in _neighbours(_signatures(peaks), _MIN_SIGNATURE_LIKENESS):
+    # Among more images, more are alike by chance. The bar rises to keep the work per image even.
+    doublings = max(0, math.log2(len(thumbnails) / 2048))
+    least = _MIN_SIGNATURE_LIKENESS + 0.015 * doublings
+    for first, second in _neighbours(_signatures(peaks), least):
         guess = _orientation(peaks[first], peaks[second])
         if match := _compare(first, second, guess, thumbnails, textures):
             found[first, second] = match

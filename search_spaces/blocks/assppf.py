@@ -1,0 +1,28 @@
+"""SPPF with an asymmetric strip branch (ODF §2.4)."""
+
+import torch
+from torch import Tensor, nn
+from ultralytics.nn.modules import Conv
+
+from search_spaces.blocks.layers import depthwise
+from search_spaces.blocks.registry import register
+
+
+@register("ASSPPF", "pooling")
+class ASSPPF(nn.Module):
+    def __init__(self, c_in: int, c_out: int) -> None:
+        super().__init__()
+        hidden = c_in // 2
+        self.cv1 = Conv(c_in, hidden)
+        self.pool = nn.MaxPool2d(5, 1, 2)
+        self.strip = nn.Sequential(
+            depthwise(hidden, 1, 9, bias=False), Conv(hidden, hidden, (9, 1), g=hidden)
+        )
+        self.cv2 = Conv(5 * hidden, c_out)
+
+    def forward(self, x: Tensor) -> Tensor:
+        parts = [self.cv1(x)]
+        for _ in range(3):
+            parts.append(self.pool(parts[-1]))
+        y: Tensor = self.cv2(torch.cat([*parts, self.strip(parts[0])], 1))
+        return y

@@ -1,0 +1,33 @@
+"""A square and two strip kernels, weighed per image and channel (DIDW eq. 2)."""
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+from search_spaces.blocks.layers import depthwise, global_average, per_channel
+from search_spaces.blocks.norm import as_affine, batch_norm, fold_affine
+from search_spaces.pickling import stable
+
+
+@stable
+class DynamicInceptionDWConv2d(nn.Module):
+    def __init__(self, channels: int, k: int = 3) -> None:
+        super().__init__()
+        strip = 3 * k + 2
+        self.square = depthwise(channels, k, k)
+        self.across = depthwise(channels, 1, strip)
+        self.down = depthwise(channels, strip, 1)
+        self.gate = nn.Linear(channels, 3 * channels)
+        self.bn: nn.Module = batch_norm(channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        logits = self.gate(global_average(x)).view(-1, 3, self.gate.in_features)
+        square, across, down = per_channel(logits.softmax(1).to(logits.dtype)).unbind(1)
+        y = square * self.square(x) + across * self.across(x) + down * self.down(x)
+        return functional.silu(self.bn(y))
+
+    def fold(self) -> None:
+        # The weights sum to one, so every branch can carry the whole shift.
+        scale, shift = as_affine(self.bn)
+        for branch in (self.square, self.across, self.down):
+            fold_affine(branch, scale, shift)
+        self.bn = nn.Identity()

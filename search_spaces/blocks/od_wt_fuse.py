@@ -1,0 +1,42 @@
+"""A dynamic and a wavelet branch, fused by a gate (ODF §2.3)."""
+
+import torch
+from torch import Tensor, nn
+from ultralytics.nn.modules import Conv
+
+from search_spaces.blocks.activated import Activated
+from search_spaces.blocks.layers import global_average, per_channel
+from search_spaces.blocks.odconv import ODConv
+from search_spaces.blocks.registry import register
+from search_spaces.blocks.wtconv import WTConv
+
+
+@register("OD_WT_Fuse", "stage")
+class ODWTFuse(nn.Module):
+    def __init__(
+        self,
+        c_in: int,
+        c_out: int,
+        *,
+        odconv_kernels: int = 4,
+        wavelet: str = "haar",
+        wavelet_levels: int = 1,
+    ) -> None:
+        super().__init__()
+        hidden = max(c_out // 16, 8)
+        self.cv1 = Conv(c_in, c_out)
+        self.od = Activated(ODConv(c_out, c_out, kernels=odconv_kernels, depthwise=True), c_out)
+        self.wt = Activated(WTConv(c_out, levels=wavelet_levels, wavelet=wavelet), c_out)
+        self.gate = nn.Sequential(nn.Linear(c_out, hidden), nn.ReLU(), nn.Linear(hidden, 2))
+        self.alpha_logit = nn.Parameter(torch.zeros(1))
+        self.beta = nn.Parameter(torch.ones(1))
+        self.excite = nn.Sequential(nn.Linear(c_out, hidden), nn.ReLU(), nn.Linear(hidden, c_out))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.cv1(x)
+        od, wt = self.od(x), self.wt(x)
+        gate = self.gate(global_average(od) + global_average(wt)).softmax(1)
+        alpha = self.alpha_logit.sigmoid()
+        shares = per_channel((1 - alpha) * gate + alpha / 2).to(x.dtype)
+        y: Tensor = shares[:, :1] * od + shares[:, 1:] * wt + self.beta.to(x.dtype) * x
+        return y * per_channel(self.excite(global_average(y)).sigmoid())
