@@ -69,7 +69,9 @@ class Blueprint:
         content = read_mapping(path)
         ours = content.get(KEY)
         if not isinstance(ours, dict) or not isinstance(ours.get("choices"), dict):
-            raise UserError(f"{path}: no `{KEY}:` key with choices, so nas.export did not write it.")
+            raise UserError(
+                f"{path}: no `{KEY}:` key with choices, so nas.export did not write it."
+            )
         if ours.get("format") != FORMAT:
             raise UserError(
                 f"{path}: {KEY}.format is {ours.get('format')}, and this version reads {FORMAT}. "

@@ -1,12 +1,12 @@
 """FLOPs and parameters of a design's fused inference model, exact and known before training."""
 
 import json
+import warnings
 from dataclasses import astuple, dataclass
 from functools import lru_cache
 from typing import Any
 
 import torch
-from fvcore.nn import FlopCountAnalysis
 from torch import nn
 
 from search_spaces.blueprint import Blueprint
@@ -69,12 +69,22 @@ def measure(layer: nn.Module, x: Any) -> tuple[Cost, _Shape]:
     output = layer(x)
     for hook in hooks:
         hook.remove()
-    analysis = FlopCountAnalysis(layer, (x,))
-    analysis.unsupported_ops_warnings(False).uncalled_modules_warnings(False)
-    counts = analysis.by_operator()
-    flops = 2 * int(sum(counts[name] for name in _MULTIPLY_ADDS))
+    flops = _flops(layer, x)
     parameters = list(layer.parameters())
     if flops == 0 and any(parameter.ndim > 1 for parameter in parameters):
-        raise RuntimeError(f"fvcore counted no FLOPs for {type(layer).__name__}, which has weights.")
+        raise RuntimeError(
+            f"fvcore counted no FLOPs for {type(layer).__name__}, which has weights."
+        )
     cost = Cost(flops, sum(map(torch.numel, parameters)), len(parameters), sum(sizes))
     return cost, tuple(output.shape) if isinstance(output, torch.Tensor) else ()
+
+
+def _flops(layer: nn.Module, x: Any) -> int:
+    # fvcore scripts some functions at import and counts by tracing, and torch warns of both.
+    with warnings.catch_warnings(action="ignore"):
+        from fvcore.nn import FlopCountAnalysis
+
+        analysis = FlopCountAnalysis(layer, (x,))
+        analysis.unsupported_ops_warnings(False).uncalled_modules_warnings(False)
+        counts = analysis.by_operator()
+    return 2 * int(sum(counts[name] for name in _MULTIPLY_ADDS))

@@ -19,6 +19,8 @@ class Design:
     def of(cls, choices: Mapping[str, Value]) -> "Design":
         """Fill in stock YOLO11n's choices, and drop those that have no effect."""
         values = {**STOCK, **choices}
+        for name in ("width", "aux_weight"):  # 1 and 1.0 would give different ids.
+            values[name] = float(values[name])
         if values["levels"] == "P4-P5":
             del values["layer16"], values["layer19"]
         if not values["aux_head"]:

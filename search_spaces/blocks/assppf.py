@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from ultralytics.nn.modules import Conv
 
-from search_spaces.blocks.layers import depthwise
+from search_spaces.blocks.depthwise import Depthwise
 from search_spaces.blocks.registry import register
 
 
@@ -15,9 +15,9 @@ class ASSPPF(nn.Module):
         hidden = c_in // 2
         self.cv1 = Conv(c_in, hidden)
         self.pool = nn.MaxPool2d(5, 1, 2)
-        self.strip = nn.Sequential(
-            depthwise(hidden, 1, 9, bias=False), Conv(hidden, hidden, (9, 1), g=hidden)
-        )
+        down = Conv(hidden, hidden, (9, 1), g=hidden)
+        down.conv = Depthwise(hidden, 9, 1, bias=False)
+        self.strip = nn.Sequential(Depthwise(hidden, 1, 9, bias=False), down)
         self.cv2 = Conv(5 * hidden, c_out)
 
     def forward(self, x: Tensor) -> Tensor:

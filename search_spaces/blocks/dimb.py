@@ -6,7 +6,8 @@ from torch.nn import functional
 from ultralytics.nn.modules import C3k2, Conv
 
 from search_spaces.blocks.dynamic_inception import DynamicInceptionDWConv2d
-from search_spaces.blocks.layers import depthwise, per_channel, replace_bottlenecks
+from search_spaces.blocks.depthwise import Depthwise
+from search_spaces.blocks.layers import per_channel, replace_bottlenecks
 from search_spaces.blocks.norm import batch_norm
 from search_spaces.blocks.registry import register
 from search_spaces.pickling import stable
@@ -26,11 +27,12 @@ class DIMB(nn.Module):
         self.mixer_scale = nn.Parameter(torch.full((channels,), 0.01))
         self.glu_norm = batch_norm(channels)
         self.glu_in = nn.Conv2d(channels, 2 * self.hidden, 1)
-        self.glu_gate = depthwise(self.hidden, 3, 3)
+        self.glu_gate = Depthwise(self.hidden, 3, 3)
         self.glu_out = nn.Conv2d(self.hidden, channels, 1)
         self.glu_scale = nn.Parameter(torch.full((channels,), 0.01))
 
     def forward(self, x: Tensor) -> Tensor:
+        x = x.clone()  # C3k2 hands over a slice, on which BatchNorm is several times slower.
         first, second = self.mixer_norm(x).split(self.halves, 1)
         mixed = self.mix(torch.cat([self.fine(first), self.coarse(second)], 1))
         x = x + per_channel(self.mixer_scale).to(x.dtype) * mixed

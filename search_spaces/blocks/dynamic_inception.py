@@ -3,7 +3,8 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
-from search_spaces.blocks.layers import depthwise, global_average, per_channel
+from search_spaces.blocks.depthwise import Depthwise
+from search_spaces.blocks.layers import global_average, per_channel
 from search_spaces.blocks.norm import as_affine, batch_norm, fold_affine
 from search_spaces.pickling import stable
 
@@ -13,9 +14,9 @@ class DynamicInceptionDWConv2d(nn.Module):
     def __init__(self, channels: int, k: int = 3) -> None:
         super().__init__()
         strip = 3 * k + 2
-        self.square = depthwise(channels, k, k)
-        self.across = depthwise(channels, 1, strip)
-        self.down = depthwise(channels, strip, 1)
+        self.square = Depthwise(channels, k, k)
+        self.across = Depthwise(channels, 1, strip)
+        self.down = Depthwise(channels, strip, 1)
         self.gate = nn.Linear(channels, 3 * channels)
         self.bn: nn.Module = batch_norm(channels)
 

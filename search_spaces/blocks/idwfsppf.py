@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from ultralytics.nn.modules import Conv
 
-from search_spaces.blocks.layers import depthwise, global_average, per_channel
+from search_spaces.blocks.depthwise import Depthwise
+from search_spaces.blocks.layers import global_average, per_channel
 from search_spaces.blocks.registry import register
 from search_spaces.pickling import stable
 
@@ -17,9 +18,9 @@ class InceptionDepthwise(nn.Module):
         super().__init__()
         group = channels // 8
         self.groups = [group, group, group, channels - 3 * group]
-        self.square = depthwise(group, 3, 3)
-        self.across = depthwise(group, 1, 11)
-        self.down = depthwise(group, 11, 1)
+        self.square = Depthwise(group, 3, 3)
+        self.across = Depthwise(group, 1, 11)
+        self.down = Depthwise(group, 11, 1)
 
     def forward(self, x: Tensor) -> Tensor:
         square, across, down, rest = torch.split(x, self.groups, 1)

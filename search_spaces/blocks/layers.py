@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 
+import torch
 from torch import Tensor, nn
 from ultralytics.nn.modules import Bottleneck
 
 
-def depthwise(channels: int, height: int, width: int, *, bias: bool = True) -> nn.Conv2d:
-    padding = (height // 2, width // 2)
-    return nn.Conv2d(channels, channels, (height, width), 1, padding, groups=channels, bias=bias)
+def is_captured() -> bool:
+    """Whether an exporter, a compiler or the FLOP counter is recording the operations."""
+    return bool(torch.jit.is_tracing() or torch.compiler.is_compiling())
 
 
 def global_average(x: Tensor) -> Tensor:
     """(batch, channels, height, width) to (batch, channels)."""
-    return x.mean((2, 3))
+    # The permutation makes the gradient channels-last; adding a mismatched one is 10 times slower.
+    return x.permute(0, 2, 3, 1).mean((1, 2))
 
 
 def per_channel(values: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from search_spaces.blocks.layers import global_average, per_channel
+from search_spaces.blocks.layers import global_average, is_captured, per_channel
 from search_spaces.blocks.norm import as_affine, batch_norm, fold_affine
 from search_spaces.pickling import stable
 
@@ -51,9 +51,14 @@ class ODConv(nn.Module):
             # A matrix product, so that the FLOP counter sees it.
             mixed = self.kernel_head(context).softmax(1) @ kernel.flatten(1)
             kernel = mixed.view(-1, *kernel.shape[1:])
-        if self.tap_head is not None:
-            kernel = kernel * self.tap_head(context).sigmoid()[:, None, :, None]
-        y = self._convolve_depthwise(x, kernel) if self.depthwise else self._convolve(x, kernel)
+        taps = x.new_ones(1, 1) if self.tap_head is None else self.tap_head(context).sigmoid()
+        taps = taps[:, None, :, None]
+        # Exporters need patches: ONNX cannot take the batch size as a number of groups. They are
+        # also the faster way where the kernels are larger than the map.
+        if is_captured() or (not self.depthwise and x.shape[2] * x.shape[3] <= kernel.shape[1]):
+            y = self._convolve_patches(x, kernel, taps)
+        else:
+            y = self._convolve_as_groups(x, kernel * taps)
         if self.filter_head is not None:
             y = y * per_channel(self.filter_head(context).sigmoid())
         return y if self.bias is None else y + per_channel(self.bias)
@@ -79,18 +84,23 @@ class ODConv(nn.Module):
         patches = padded.index_select(1, (corners + taps).flatten())
         return patches.view(-1, height * width, self.k**2, channels)
 
-    def _convolve(self, x: Tensor, kernel: Tensor) -> Tensor:
-        y = self._patches(x).flatten(2) @ kernel.flatten(2).transpose(1, 2)
-        return y.view(-1, x.shape[2], x.shape[3], kernel.shape[1]).permute(0, 3, 1, 2)
+    def _convolve_patches(self, x: Tensor, kernel: Tensor, taps: Tensor) -> Tensor:
+        patches = self._patches(x)
+        if self.depthwise:
+            return (patches.permute(0, 3, 1, 2) @ (kernel * taps)).reshape(x.shape)
+        y = kernel.flatten(2) @ (patches * taps).flatten(2).transpose(1, 2)
+        y = y.view(-1, kernel.shape[1], x.shape[2], x.shape[3])
+        return y.contiguous(memory_format=torch.channels_last)
 
-    def _convolve_depthwise(self, x: Tensor, kernel: Tensor) -> Tensor:
-        if not self.training:  # ONNX cannot take the batch size as a number of groups.
-            return (self._patches(x).permute(0, 3, 1, 2) @ kernel).reshape(x.shape)
+    def _convolve_as_groups(self, x: Tensor, kernel: Tensor) -> Tensor:
+        """Stack the images' channels, and give each image's group its own kernel."""
         batch, channels, height, width = x.shape
         stacked = x.permute(2, 3, 0, 1).reshape(1, height, width, -1).permute(0, 3, 1, 2)
-        kernel = kernel.expand(batch, -1, -1, -1).reshape(-1, 1, self.k, self.k)
-        y = functional.conv2d(stacked, kernel, padding=self.k // 2, groups=batch * channels)
-        y = y.permute(0, 2, 3, 1).reshape(height, width, batch, channels).permute(2, 3, 0, 1)
+        kernel = kernel.expand(batch, -1, -1, -1).flatten(0, 1)
+        kernel = kernel.unflatten(1, (self.k, self.k)).permute(0, 3, 1, 2)
+        groups = batch * channels if self.depthwise else batch
+        y = functional.conv2d(stacked, kernel, padding=self.k // 2, groups=groups)
+        y = y.permute(0, 2, 3, 1).reshape(height, width, batch, -1).permute(2, 3, 0, 1)
         return y.contiguous(memory_format=torch.channels_last)
 
     def fold(self) -> None:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from search_spaces.blocks.layers import depthwise
+from search_spaces.blocks.depthwise import Depthwise, convolve_depthwise
 from search_spaces.blocks.norm import fold_affine
 from search_spaces.blocks.wavelet import Wavelet
 from search_spaces.pickling import stable
@@ -16,7 +16,7 @@ class ScaledDepthwise(nn.Module):
 
     def __init__(self, channels: int, k: int, scale: float, *, bias: bool) -> None:
         super().__init__()
-        self.conv = depthwise(channels, k, k, bias=bias)
+        self.conv = Depthwise(channels, k, k, bias=bias)
         self.scale: nn.Parameter | None = nn.Parameter(torch.full((channels,), scale))
 
     def forward(self, x: Tensor) -> Tensor:
@@ -25,7 +25,7 @@ class ScaledDepthwise(nn.Module):
         if self.scale is not None:  # Scaling the kernel saves a pass over the feature map.
             weight = weight * self.scale.view(-1, 1, 1, 1)
             bias = None if bias is None else bias * self.scale
-        return functional.conv2d(x, weight, bias, 1, self.conv.padding, 1, self.conv.groups)
+        return convolve_depthwise(x, weight, bias)
 
     def fold(self) -> None:
         if self.scale is not None:
@@ -51,22 +51,22 @@ class WTConv(nn.Module):
 
     def _filter_bands(self, x: Tensor, level: int) -> Tensor:
         height, width = x.shape[2:]
-        bands = self.wavelet(functional.pad(x, [0, width % 2, 0, height % 2]))
-        y = self.wavelet.inverse(self._filter(bands, level))
-        return y[:, :, :height, :width]
+        if height % 2 or width % 2:
+            padded = functional.pad(x, [0, width % 2, 0, height % 2])
+            return self._filter_bands(padded, level)[:, :, :height, :width]
+        return self.wavelet.inverse(self._filter(self.wavelet(x), level))
 
     def _filter(self, bands: Tensor, level: int) -> Tensor:
         filtered: Tensor = self.levels[level](bands)
         if level + 1 == len(self.levels):
             return filtered
-        deeper = self._filter_bands(bands[:, ::4], level + 1)
-        # Zeros for the three detail bands: the deeper result joins the approximation alone.
-        spread = functional.pad(deeper.permute(0, 2, 3, 1)[..., None], [0, 3]).flatten(3)
-        return filtered + spread.permute(0, 3, 1, 2)
+        channels = bands.shape[1] // 4
+        approximation = filtered[:, :channels] + self._filter_bands(bands[:, :channels], level + 1)
+        return torch.cat([approximation, filtered[:, channels:]], 1)
 
     def absorb(self, scale: Tensor, shift: Tensor) -> None:
         """Take in the BatchNorm that follows. The scales must have been folded."""
         fold_affine(self.base.conv, scale, shift)
         for level in self.levels:
             assert isinstance(level, ScaledDepthwise)
-            fold_affine(level.conv, scale.repeat_interleave(4))
+            fold_affine(level.conv, scale.repeat(4))
