@@ -22,3 +22,7 @@ def run(*commands: Callable[..., object]) -> None:
     except UserError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except OSError as error:  # A full disk, a missing file, no permission.
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"Error: {place}{error.strerror or error}.", file=sys.stderr)
+        sys.exit(2)

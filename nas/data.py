@@ -27,8 +27,8 @@ def data(
     ] = None,
 ) -> Dataset:
     """Show a dataset's classes, boxes, sizes, splits and findings, and a page of samples."""
-    from nas.data_page import write_page
     from nas.data_summary import print_json, print_summary, summarise
+    from nas.pages.data import write_page
     from trials.data.loading import load_dataset
     from trials.data.locating import require_outside
     from trials.data.yolo_copy import write_yolo

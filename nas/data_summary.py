@@ -6,10 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import median
 
-from rich.table import Table
-from rich.text import Text
-
 from nas.cli import console
+from nas.screen.text import print_facts, print_findings, say, table
 from trials.data.dataset import SPLITS, Dataset, Finding, Split
 from trials.data.findings import counted
 
@@ -113,27 +111,15 @@ def print_json(summary: Summary, page: Path, yolo: Path | None) -> None:
 
 
 def print_summary(summary: Summary, page: Path, yolo: Path | None) -> None:
-    console.print(printable(summary.name), style="bold")
-    for label, text in summary.headline():
-        console.print(f"{label:8}{text}")
+    say(summary.name, "bold")
+    print_facts(summary.headline())
     header, *rows = summary.table()
-    table = Table(box=None, pad_edge=False)
-    for position, title in enumerate(header):
-        table.add_column(title, justify="right" if position else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    console.print()
-    console.print(table, soft_wrap=False)
-    console.print("\nFindings" if summary.findings else "\nNo findings.", style="bold")
-    for finding in summary.findings:
-        console.print(f"- {printable(finding.message)}")
-        for example in finding.examples:
-            console.print(f"    {printable(example)}", style="dim")
-    console.print(f"\nSamples: {printable(str(page))}")
+    say()
+    console.print(table(header, rows, words=[0]), soft_wrap=False)
+    say()
+    say("Findings" if summary.findings else "No findings.", "bold")
+    print_findings(summary.findings)
+    say()
+    say(f"Samples: {page}")
     if yolo:
-        console.print(f"YOLO copy: {printable(str(yolo))}")
-
-
-def printable(text: str) -> str:
-    """Spell out control characters and stray bytes, which a terminal would obey or choke on."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+        say(f"YOLO copy: {yolo}")

@@ -43,3 +43,7 @@ Seed = Annotated[
 ]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 Batch = Annotated[int | None, Option(min=1, help="Images per training step.  [default: 16]")]
+Fix = Annotated[
+    list[str] | None,
+    Option(metavar="CHOICE=VALUE", help="Pin a choice, such as width=0.25. May be repeated."),
+]

@@ -1,0 +1,1 @@
+"""Pages for people: each is one HTML file that works offline."""

@@ -1,0 +1,44 @@
+"""Sample images, small enough to embed in a page."""
+
+import base64
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+import cv2
+
+from trials.data.dataset import Box, LabelledImage
+from trials.data.pixels import decode
+
+_LONG_SIDE = 640
+
+
+@dataclass(frozen=True)
+class Picture:
+    index: int  # Among the images that it was picked from.
+    name: str
+    split: str
+    jpeg: str  # In base 64.
+    boxes: tuple[Box, ...]
+
+
+def pictures(images: Sequence[LabelledImage], count: int) -> list[Picture]:
+    """Images of every class, and defect-free ones, from all over the sequence."""
+    by_class = defaultdict(list)
+    for index, image in enumerate(images):
+        for label in {box.label for box in image.boxes} or {float("inf")}:
+            by_class[label].append(index)
+    each = -(-count // max(len(by_class), 1))
+    spread = [found[:: max(1, len(found) // each)] for _, found in sorted(by_class.items())]
+    in_turn = dict.fromkeys(index for index in chain(*zip_longest(*spread)) if index is not None)
+    return [_picture(index, images[index]) for index in list(in_turn)[: max(count, len(by_class))]]
+
+
+def _picture(index: int, image: LabelledImage) -> Picture:
+    scale = min(1, _LONG_SIDE / max(image.width, image.height))
+    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+    pixels = cv2.resize(decode(image.path).pixels, size, interpolation=cv2.INTER_AREA)
+    encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
+    jpeg = base64.b64encode(encoded.tobytes()).decode()
+    return Picture(index, image.name, image.split, jpeg, image.boxes)

@@ -1,0 +1,28 @@
+"""Write a run's report again."""
+
+from pathlib import Path
+
+from nas import cli, options
+
+
+def report(run: options.Run) -> Path:
+    """Rebuild report.html from a search, even an unfinished one, or from a trained model."""
+    from nas.pages.reports import write_model_report, write_search_report
+    from nas.screen.text import say
+    from nas.store.folders import ModelFolder, RunFolder
+    from nas.store.ledger import read_trials
+    from nas.store.tables import write_tables
+
+    model, search = ModelFolder(Path(run)), RunFolder(Path(run))
+    if model.exists:
+        write_model_report(model, model.read())
+    else:
+        record, trials = search.read(), read_trials(search)
+        write_tables(search, record, trials)
+        write_search_report(search, record, trials)
+    say(f"Report: {search.report}")
+    return search.report
+
+
+if __name__ == "__main__":
+    cli.run(report)

@@ -1,0 +1,128 @@
+"""A search's arguments, checked against each other and against the run that they resume."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from nas.durations import parse_duration
+from nas.inputs import data_options, open_data
+from nas.store.folders import RunFolder
+from nas.store.records import DataRecord, RunRecord
+from search_spaces.blueprint import Blueprint
+from search_spaces.choices import Value, unknown
+from search_spaces.design import Design
+from search_spaces.errors import UserError
+from search_spaces.space import Space
+from search_spaces.space_file import load_space, parse_pins
+from trials.data.dataset import Dataset
+from trials.data.locating import require_outside
+from trials.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Request:
+    folder: RunFolder
+    earlier: RunRecord | None
+    dataset: Dataset
+    data: DataRecord
+    space: Space
+    pins: dict[str, Value]
+    starts: tuple[Design, ...]
+    recipe: Recipe
+    seed: int
+    epochs: int | None
+    seconds: float  # Infinite if only the trials are limited.
+    trials: int | None
+
+
+def read_request(
+    *,
+    space: str,
+    data: tuple[Path | None, str | None, str | None, Sequence[str] | None, bool],
+    out: Path | None,
+    time: str | None,
+    trials: int | None,
+    epochs: int | None,
+    seed: int | None,
+    pins: Sequence[str],
+    references: str | None,
+    starts: Sequence[Path],
+    seeds: int,
+    batch: int | None,
+) -> Request:
+    if seeds:
+        raise UserError(
+            f"--seeds {seeds}: a search trains each design on one seed. To repeat a design, run "
+            "nas.train on it with several values of --seed."
+        )
+    generated = data[0] is None
+    usual = "8m" if generated else "2h"
+    seconds = (
+        math.inf if trials and time is None else parse_duration(usual if time is None else time)
+    )
+    dataset, data_record = open_data(data_options(*data), generated)
+    pinned = parse_pins(pins)
+    chosen = _with_references(load_space(space), references).pinned(pinned)
+    first = tuple(Blueprint.read(Path(path)).design.changed(pinned) for path in starts)
+    needed = len(set(chosen.sized(32).reference_designs().values()))
+    if trials and trials < needed:
+        raise UserError(
+            f"--trials {trials} is too few: it counts the {needed} references. --trials "
+            f"{needed + 8} would do for a small search, or train fewer with --references."
+        )
+    folder = RunFolder(Path(out or Path("runs", f"{dataset.name}-{chosen.name}")))
+    require_outside(dataset, folder.path)
+    earlier = folder.earlier()
+    recipe = Recipe(batch=batch) if batch else Recipe()
+    if earlier:
+        folder.require_same(
+            {
+                "the data": (earlier.data.identity, data_record.identity),
+                **_space_settings(earlier.space, chosen),
+                "--epochs": (earlier.plan.epochs, epochs),
+                "--seed": (earlier.seed, seed),
+                "--batch": (earlier.recipe.batch, batch),
+            }
+        )
+        recipe, seed = earlier.recipe, earlier.seed
+    return Request(
+        folder,
+        earlier,
+        dataset,
+        data_record,
+        chosen,
+        pinned,
+        first,
+        recipe,
+        seed or 0,
+        epochs,
+        seconds,
+        trials,
+    )
+
+
+def _with_references(space: Space, names: str | None) -> Space:
+    if names is None:
+        return space
+    wanted = [] if names == "none" else names.replace(",", " ").split()
+    for name in wanted:
+        if name not in space.references:
+            raise UserError(
+                f"--references: {unknown('reference', name, [*space.references, 'none'])}"
+            )
+    return replace(space, references={k: v for k, v in space.references.items() if k in wanted})
+
+
+def _space_settings(before: Space, now: Space) -> dict[str, tuple[object, object]]:
+    def settings(space: Space) -> dict[str, object]:
+        sizes = {"imgsz": "auto" if space.searches_size else "top"}
+        return sizes | {key: list(values) for key, values in space.options.items()}
+
+    old, new = settings(before), settings(now)
+    compared = {key: (old.get(key, "stock"), new.get(key, "stock")) for key in old | new}
+    compared["the list of references"] = sorted(before.references), sorted(now.references)
+    if old == new:  # Otherwise a pin would be named again for each reference.
+        for name in before.references.keys() & now.references.keys():
+            compared[f"reference {name}"] = before.references[name], now.references[name]
+    return compared

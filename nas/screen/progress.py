@@ -1,0 +1,80 @@
+"""Live progress. Where the output is a file, a line now and then takes its place."""
+
+import time
+from collections.abc import Sequence
+from typing import Self
+
+from rich.console import Group
+from rich.live import Live
+from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+
+from nas import wording
+from nas.cli import console
+from nas.durations import format_duration
+from nas.screen.text import printable, say, table
+from nas.strategy.front import front
+from nas.strategy.trial import Trial
+from trials.records import Update
+
+_SECONDS_BETWEEN_LINES = 60
+_FRONT_ROWS = 12
+
+
+class Bars:
+    """A bar per training. Use it in a `with` block."""
+
+    def __init__(self) -> None:
+        self._bars = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TextColumn("{task.percentage:3.0f}% {task.fields[loss]}"),
+            TimeRemainingColumn(),
+        )
+        self._live = Live(self._bars, console=console, transient=True, refresh_per_second=1)
+        self._tasks: dict[int, TaskID] = {}
+        self._start = self._last_line = time.monotonic()
+
+    def __enter__(self) -> Self:
+        self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def add(self, number: int, title: str) -> None:
+        self._tasks[number] = self._bars.add_task(printable(title), total=1, loss="")
+
+    def advanced(self, number: int, update: Update) -> None:
+        self._bars.update(
+            self._tasks[number], completed=update.done, loss=f"loss {update.loss:.2f}"
+        )
+        if not console.is_terminal and time.monotonic() > self._last_line + _SECONDS_BETWEEN_LINES:
+            self._log(", ".join(f"{t.description} {t.completed:.0%}" for t in self._bars.tasks))
+
+    def _log(self, text: str, style: str | None = None) -> None:
+        self._last_line = time.monotonic()
+        say(f"{format_duration(self._last_line - self._start):>6}  {text}", style)
+
+
+class SearchProgress(Bars):
+    def started(self, trial: Trial) -> None:
+        self.add(trial.number, f"trial {trial.number} {trial.label}")
+
+    def ended(self, trial: Trial, trials: Sequence[Trial]) -> None:
+        self._bars.remove_task(self._tasks.pop(trial.number))
+        name = f"trial {trial.number} {trial.label}"
+        if trial.failure:
+            self._log(f"{name} failed: {trial.failure.splitlines()[0]}", "red")
+            return
+        self._log(
+            f"{name}: mAP@0.5 {100 * trial.map50:.1f}, {trial.gflops:#.3g} GFLOPs, "
+            f"{trial.params / 1e6:.2f} M parameters, in {format_duration(trial.seconds)}"
+        )
+        leaders = front(trials)
+        cells = wording.rows(trials)
+        rows = [cells[each.number] for each in leaders[:_FRONT_ROWS]]
+        self._live.update(
+            Group("\nThe front so far", table(wording.HEADER, rows, (1, 7)), self._bars)
+        )
+        if trial in leaders and not console.is_terminal:
+            self._log("front: " + ", ".join(f"{t.label} {100 * t.map50:.1f}" for t in leaders))

@@ -1,0 +1,83 @@
+"""Search a space for the designs that trade accuracy against cost best."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from nas import cli, options
+from nas.results import SearchResult
+from trials.privacy import keep_ultralytics_private
+
+_now = time.monotonic  # `search` has an argument called `time`.
+
+
+def search(
+    space: Annotated[str, Option(help="steel, odf, didw or a space file of your own.")] = "steel",
+    data: options.Data = None,
+    out: Annotated[
+        Path | None, Option(metavar="RUN", help="The run's folder.  [default: runs/DATASET-SPACE]")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show the plan.")] = False,
+    time: Annotated[
+        str | None,
+        Option(metavar="2h", help="How long this call may take.  [default: 2h; 8m on the sample]"),
+    ] = None,
+    trials: Annotated[
+        int | None, Option(min=1, help="Designs in the whole run, references included.")
+    ] = None,
+    epochs: options.Epochs = None,
+    seed: options.Seed = None,
+    imgsz: options.ImageSize = None,
+    fix: options.Fix = None,
+    references: Annotated[
+        str | None,
+        Option(metavar="NAMES|none", help="Which of the space's references to train: odf,didw."),
+    ] = None,
+    start: Annotated[
+        list[Path] | None,
+        Option(metavar="YAML", help="An exported design to try first. May be repeated."),
+    ] = None,
+    seeds: Annotated[
+        int, Option(min=0, help="Seeds on which to confirm the picks. Only 0 is available.")
+    ] = 0,
+    device: options.Device = "auto",
+    batch: options.Batch = None,
+    workers: Annotated[
+        int | None, Option(min=1, help="Trials at a time.  [default: one per GPU, or per core]")
+    ] = None,
+    split: options.Shares = None,
+    group: options.Group = None,
+    rename: options.Rename = None,
+    resplit: options.Resplit = False,
+) -> SearchResult:
+    """Train designs of a space on your images, and set the Pareto front beside the references.
+
+    Without --data it runs on a generated sample. Repeating a command resumes its run.
+    """
+    began = _now()
+    keep_ultralytics_private()
+    from nas.request import read_request
+
+    request = read_request(
+        space=space,
+        data=(data, split, group, rename, resplit),
+        out=out,
+        time=time,
+        trials=trials,
+        epochs=epochs,
+        seed=seed,
+        pins=[*(fix or ()), *([] if imgsz is None else [f"imgsz={imgsz}"])],
+        references=references,
+        starts=start or [],
+        seeds=seeds,
+        batch=batch,
+    )
+    from nas.searching import run_search
+
+    return run_search(request, device, workers, began, dry_run)
+
+
+if __name__ == "__main__":
+    cli.run(search)

@@ -1,0 +1,86 @@
+"""Resolve `RUN|DESIGN` and `--pick` to one design, with its weights if it has any."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from nas.store.folders import ModelFolder, RunFolder
+from nas.store.records import FolderRecord, RunRecord
+from nas.strategy.front import picks
+from nas.strategy.trial import Trial
+from search_spaces.blueprint import Blueprint
+from search_spaces.choices import STOCK, checked, unknown
+from search_spaces.design import Design
+from search_spaces.errors import UserError
+from search_spaces.space_file import load_space
+from trials.records import Score
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    design: Design
+    blueprint: Blueprint | None = None  # A reference has neither classes nor a size of its own.
+    record: FolderRecord | None = None
+    weights: Path | None = None
+    score: Score | None = None
+
+
+def open_source(source: str | Path, pick: str | None) -> Source:
+    path = Path(source).expanduser()
+    if RunFolder(path).exists:
+        return _from_run(RunFolder(path), str("best" if pick is None else pick))
+    found = _without_run(str(source), path)
+    if pick is not None:
+        raise UserError(f"--pick {pick}: {source} is not a search, and has only one design.")
+    return found
+
+
+def from_trial(folder: RunFolder, record: RunRecord, trial: Trial) -> Source:
+    design = _checked(trial.design, folder.path)
+    weights = folder.weights(trial.number)
+    kept = weights if trial.score and weights.exists() else None
+    blueprint = Blueprint(design, record.data.classes, trial.shape)
+    return Source(trial.name, design, blueprint, record, kept, trial.score)
+
+
+def from_model(folder: ModelFolder) -> Source:
+    record = folder.read()
+    design = _checked(Design.of(record.choices), folder.path)
+    blueprint = Blueprint(design, record.data.classes, record.shape)
+    weights = folder.weights if record.validation else None
+    return Source(record.name, design, blueprint, record, weights, record.validation)
+
+
+def _without_run(name: str, path: Path) -> Source:
+    if ModelFolder(path).exists:
+        return from_model(ModelFolder(path))
+    references = load_space("steel").sized(int(STOCK["imgsz"])).reference_designs()
+    if name in references:
+        return Source(name, references[name])
+    if path.is_file() and path.suffix.lower() in (".yaml", ".yml"):
+        blueprint = Blueprint.read(path)
+        return Source(blueprint.design.id, blueprint.design, blueprint)
+    raise UserError(
+        f"{name}: not a run's folder, an exported YAML file or a reference "
+        f"({', '.join(references)})."
+    )
+
+
+def _from_run(folder: RunFolder, pick: str) -> Source:
+    from nas.store.ledger import read_trials  # Only a run needs Optuna.
+
+    record, trials = folder.read(), read_trials(folder)
+    references = {name: trial for trial in trials for name in trial.references}
+    named = picks(trials) | references
+    numbered = {key: trial for trial in trials for key in (str(trial.number), trial.design.id)}
+    if trial := (numbered | named).get(pick):
+        return from_trial(folder, record, trial)
+    if pick in ("best", "lean"):
+        raise UserError(f"{folder.path}: no trial has finished. Repeat the search to resume it.")
+    known = [*named, f"trials 0 to {len(trials) - 1}"]
+    raise UserError(f"--pick: {unknown('pick', pick, known)}")
+
+
+def _checked(design: Design, folder: Path) -> Design:
+    """A folder may be someone else's, and choices end up in Ultralytics' parser."""
+    return Design.of({k: checked(k, v, f"{folder}: {k}") for k, v in design.items})

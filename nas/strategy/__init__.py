@@ -1,0 +1,1 @@
+"""Decide what to train. Nothing here starts Ray or trains a model."""

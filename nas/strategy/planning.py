@@ -1,0 +1,147 @@
+"""Fit the epochs and the top input size to a budget."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from random import Random
+from statistics import median
+
+from nas.durations import format_duration
+from search_spaces.choices import STRIDE
+from search_spaces.design import Design
+from search_spaces.errors import UserError
+from search_spaces.space import Space
+
+WANTED_DESIGNS = 12  # Beside the references. Fewer would hardly be a search.
+_PLANNED_DESIGNS, _FEWEST_DESIGNS = 14, 9
+_LISTED_COMBINATIONS = 2000
+_REFERENCE_SHARE = 0.4
+_LEAST_TOP = 128
+_MOST_EPOCHS = 150
+# Schedules, as (steps, epochs): the larger of the two counts.
+FULL = (2400, 12)  # Longer ones rank designs little better.
+_WORTH_SMALLER_INPUTS = (1000, 10)
+_RANKS_DESIGNS = (250, 6)
+
+
+@dataclass(frozen=True)
+class Budget:
+    seconds: float  # Of the whole command. It may be infinite.
+    overhead: float  # The part of it that is not training.
+    trials: int | None
+    workers: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    epochs: int
+    top: int  # The largest input size.
+    wanted_top: int  # What the data would have called for.
+    too_short: bool
+
+
+@dataclass(frozen=True)
+class Planner:
+    space: Space
+    steps_per_epoch: float
+    seconds: Callable[[Design, int], float]  # To train a design for some epochs, and score it.
+    budget: Budget
+
+    def top(self, wanted: int, epochs: int | None) -> int:
+        """The largest input size at which the references leave most of the budget to the search."""
+        if "imgsz" in self.space.options:
+            return max(map(int, self.space.options["imgsz"]))
+        epochs = epochs or self._epochs_of(_WORTH_SMALLER_INPUTS)
+        allowed = _REFERENCE_SHARE * max(self._training_seconds, 1) * self.budget.workers
+        top = wanted
+        while top > _LEAST_TOP and allowed < math.inf:
+            needed = sum(self.seconds(design, epochs) for design in self._anchors(top))
+            if needed <= allowed:
+                break
+            guess = STRIDE * math.ceil(top * math.sqrt(allowed / needed) / STRIDE)
+            top = max(min(guess, top - STRIDE), _LEAST_TOP)
+        return top
+
+    def plan(self, top: int, wanted_top: int, epochs: int | None, full: tuple[int, int]) -> Plan:
+        """Raises a `UserError` if even the references cannot be trained."""
+        ranks = self._epochs_of(_RANKS_DESIGNS)
+        least = self.duration(top, epochs or 1, 0 if self.space.references else 1)
+        if least > self.budget.seconds:
+            fair = self.duration(top, epochs or ranks, _FEWEST_DESIGNS)
+            what = "the references" if self.space.references else "one design"
+            raise UserError(
+                f"--time {format_duration(self.budget.seconds)} is too little: training {what} "
+                f"for {f'{epochs} epochs' if epochs else 'even one epoch'} at {top} px needs about "
+                f"{format_duration(least)} here. --time {format_duration(1.3 * fair)} would do "
+                "for a small search."
+            )
+        if epochs is None:
+            epochs = max(
+                self._affordable(top, _PLANNED_DESIGNS, self._epochs_of(full)),
+                self._affordable(top, _FEWEST_DESIGNS, ranks),
+            )
+        return Plan(epochs, top, wanted_top, too_short=epochs < ranks)
+
+    def suggested_epochs(self, top: int, full: tuple[int, int]) -> int:
+        return self._affordable(top, _PLANNED_DESIGNS, self._epochs_of(full))
+
+    def most_designs(self, top: int) -> float:
+        """References included."""
+        space = self.space.sized(top)
+        listed = len(set(space.designs())) if is_small(space) else math.inf
+        return min(listed, self.budget.trials or math.inf)
+
+    def typical_seconds(self, top: int, epochs: int) -> float:
+        space, random = self.space.sized(top), Random(0)
+        return median(self.seconds(space.sample(random), epochs) for _ in range(7))
+
+    def duration(self, top: int, epochs: int, others: int) -> float:
+        """Of a command that trains the references and this many typical designs."""
+        references = dict.fromkeys(self.space.sized(top).reference_designs().values())
+        times = [self.seconds(design, epochs) for design in references]
+        others = int(min(others, self.most_designs(top) - len(times)))
+        times += [self.typical_seconds(top, epochs)] * others
+        return self.budget.overhead + makespan(times, self.budget.workers)
+
+    def forecast(self, plan: Plan, references: list[Design], ended: int) -> tuple[int, float]:
+        """How many designs this call will train beside these references, and its duration."""
+        times = [self.seconds(design, plan.epochs) for design in references]
+        typical = self.typical_seconds(plan.top, plan.epochs)
+        affordable = (self._training_seconds * self.budget.workers - sum(times)) / typical
+        allowed = self.most_designs(plan.top) - ended - len(references)
+        if affordable < allowed:
+            return max(int(affordable), 0), self.budget.seconds
+        others = max(int(allowed), 0)
+        seconds = self.budget.overhead + makespan(times + [typical] * others, self.budget.workers)
+        return others, min(seconds, self.budget.seconds)
+
+    @property
+    def _training_seconds(self) -> float:
+        return self.budget.seconds - self.budget.overhead
+
+    def _anchors(self, top: int) -> set[Design]:
+        space = self.space.sized(top)
+        return set(space.reference_designs().values()) or {space.nearest({"imgsz": top})}
+
+    def _epochs_of(self, schedule: tuple[int, int]) -> int:
+        return min(max(math.ceil(schedule[0] / self.steps_per_epoch), schedule[1]), _MOST_EPOCHS)
+
+    def _affordable(self, top: int, others: int, most: int) -> int:
+        others = self.budget.trials or others
+        fitting = (
+            e for e in range(most, 1, -1) if self.duration(top, e, others) <= self.budget.seconds
+        )
+        return next(fitting, 1)
+
+
+def is_small(space: Space) -> bool:
+    """Whether its designs can be listed."""
+    return space.combinations <= _LISTED_COMBINATIONS
+
+
+def makespan(times: list[float], workers: int) -> float:
+    """When the last job ends, if each goes to the first free worker."""
+    ends = [0.0] * workers
+    for seconds in times:
+        ends[ends.index(min(ends))] += seconds
+    return max(ends)

@@ -1,0 +1,58 @@
+"""Predict how long a design takes to train on this machine.
+
+A step's time is a sum over what the design asks for: calls per tensor, optimiser work per
+parameter, arithmetic, and memory traffic. A few timings scale these terms, and finished trials
+correct them.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import nnls
+
+from search_spaces.cost import Cost
+from search_spaces.design import Design
+
+# Seconds per unit on one server core. Only their ratios matter, and only until there are timings.
+_PER_TENSOR, _PER_PARAMETER, _PER_FLOP, _PER_ACTIVATION = 1.6e-4, 6e-9, 4e-12, 3e-9
+_AUX_HEAD = 1.2
+_PRIOR_WEIGHT = 0.1
+_PROBE_WEIGHT = 0.2
+_CROWDING = 1.15  # A probe has the machine to itself, and a trial does not.
+
+
+class StepTimes:
+    def __init__(self, cost_of: Callable[[Design], Cost], batch: int) -> None:
+        self._cost_of, self._batch = cost_of, batch
+        self._rows: list[NDArray[np.float64]] = []  # Each term's share of the time observed.
+        self._weights: list[float] = []
+        self._scales = np.ones(4)
+
+    def probed(self, design: Design, seconds: float) -> None:
+        self._learn(design, seconds * _CROWDING, _PROBE_WEIGHT)
+
+    def trained(self, design: Design, seconds: float) -> None:
+        self._learn(design, seconds, 1)
+
+    def seconds(self, design: Design) -> float:
+        return float(self._terms(design) @ self._scales)
+
+    def _terms(self, design: Design) -> NDArray[np.float64]:
+        cost = self._cost_of(design)
+        terms = [
+            cost.tensors * _PER_TENSOR,
+            cost.params * _PER_PARAMETER,
+            cost.flops * self._batch * _PER_FLOP,
+            cost.activations * self._batch * _PER_ACTIVATION,
+        ]
+        return np.array(terms) * (_AUX_HEAD if design.choices["aux_head"] else 1)
+
+    def _learn(self, design: Design, seconds: float, weight: float) -> None:
+        self._rows.append(self._terms(design) / seconds)
+        self._weights.append(weight)
+        rows, weights = np.array(self._rows), np.array(self._weights)
+        common = np.average(1 / rows.sum(1), weights=weights)
+        # Least relative error, with every scale drawn towards the common one.
+        system = np.vstack([rows * weights[:, None], np.eye(4) * _PRIOR_WEIGHT / common])
+        self._scales = nnls(system, np.append(weights, [_PRIOR_WEIGHT] * 4))[0]

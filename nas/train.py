@@ -1,0 +1,70 @@
+"""Train one design in full."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from nas import cli, options
+from nas.results import TrainResult
+from trials.privacy import keep_ultralytics_private
+
+
+def train(
+    source: options.Source,
+    pick: options.Pick = None,
+    data: options.Data = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR", help="The model's folder.  [default: RUN-DESIGN, or runs/DATASET-DESIGN]"
+        ),
+    ] = None,
+    epochs: options.Epochs = None,
+    imgsz: options.ImageSize = None,
+    seed: options.Seed = None,
+    test: Annotated[bool, Option("--test", help="Score the test split too, at the end.")] = False,
+    device: options.Device = "auto",
+    batch: options.Batch = None,
+    split: options.Shares = None,
+    group: options.Group = None,
+    rename: options.Rename = None,
+    resplit: options.Resplit = False,
+) -> TrainResult:
+    """Train a run's pick, a reference or an exported design on a long schedule, and export it.
+
+    A run brings its data, split and input size. Repeating a command resumes its training.
+    """
+    keep_ultralytics_private()
+    from nas.inputs import data_options, open_data
+    from nas.sources import open_source
+    from nas.training import new_model, train_model
+    from trials.devices import choose_device
+
+    found, chosen_device = open_source(source, pick), choose_device(device)
+    earlier = found.record.data if found.record else None
+    generated = data is None and (earlier is None or earlier.generated)
+    # The sample's place depends on the machine, so it is never taken from a record.
+    inherited = earlier.options if earlier and not earlier.generated else None
+    dataset, data_record = open_data(
+        data_options(data, split, group, rename, resplit, inherited), generated
+    )
+    as_in_run = data is None and not (split or group or rename or resplit)
+    folder, record = new_model(
+        found,
+        Path(source),
+        dataset,
+        data_record,
+        as_in_run,
+        out,
+        epochs,
+        imgsz,
+        seed,
+        batch,
+        chosen_device,
+    )
+    return train_model(folder, record, dataset, chosen_device, test)
+
+
+if __name__ == "__main__":
+    cli.run(train)

@@ -1,0 +1,64 @@
+"""An embedded Ray that talks to no one."""
+
+import logging
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
+
+import ray
+from ray._private import node, ray_constants, utils
+
+from nas.machine import Machine
+from search_spaces.errors import UserError
+
+_OBJECT_STORE_BYTES = 80 * 2**20  # Ray's least. Images travel through the cache, not the store.
+# Ray would otherwise write one into the home folder. It reads the token once per process.
+_TOKEN = secrets.token_hex(32)
+
+
+def available_cores() -> int:
+    """As Ray counts them: a container's limit applies."""
+    return max(int(utils.get_num_cpus(override_docker_cpu_warning=True)), 1)
+
+
+@contextmanager
+def local_ray(machine: Machine) -> Iterator[Path]:
+    """Start Ray, yield a scratch folder, and leave no process or file behind."""
+    if ray.is_initialized():
+        raise UserError("Ray is already running in this process. Call ray.shutdown() first.")
+    # Ray keeps sockets there, and a socket's path may have only about 100 characters.
+    short = "/tmp" if os.name == "posix" else None
+    with (
+        tempfile.TemporaryDirectory(prefix="nas", dir=short, ignore_cleanup_errors=True) as scratch,
+        # That server asks cloud metadata addresses where it is, whatever the settings say.
+        mock.patch.object(node.Node, "start_api_server", autospec=True),
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # If Ray was imported first.
+        mock.patch.dict(os.environ, _visible_gpus(machine), RAY_AUTH_TOKEN=_TOKEN),
+    ):
+        try:
+            ray.init(
+                address="local",
+                num_cpus=machine.workers,
+                num_gpus=machine.gpus,
+                resources={"TPU": 0},  # On finding a TPU, Ray would ask the cloud about it.
+                object_store_memory=_OBJECT_STORE_BYTES,
+                include_dashboard=False,
+                log_to_driver=False,
+                logging_level=logging.CRITICAL,
+                _temp_dir=scratch,
+            )
+            yield Path(scratch)
+        finally:
+            ray.shutdown()
+
+
+def _visible_gpus(machine: Machine) -> dict[str, str]:
+    index = machine.device.index
+    if index is None:
+        return {}
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return {"CUDA_VISIBLE_DEVICES": visible.split(",")[index] if visible else str(index)}

@@ -1,0 +1,123 @@
+"""Results in words, the same in the terminal and in the report."""
+
+import math
+import os
+import shlex
+import subprocess
+from collections import defaultdict
+from collections.abc import Sequence
+
+from nas.store.records import RunRecord
+from nas.store.tables import finalists
+from nas.strategy.front import front, picks, scored
+from nas.strategy.trial import Trial
+from search_spaces.choices import STAGES, STOCK
+from search_spaces.design import Design
+from trials.records import Score
+
+_NAMED = {
+    "pooling": "{}",
+    "levels": "{}",
+    "towers": "{} towers",
+    "attention": "no attention",
+    "odconv_kernels": "ODConv n={}",
+    "wavelet": "{}",
+    "wavelet_levels": "{} wavelet levels",
+}
+HEADER = ("Trial", "Design", "mAP@0.5", "GFLOPs", "Params", "Width", "Input", "Front")
+
+
+def percent(score: Score) -> str:
+    return f"{100 * score.map50:.1f} ± {100 * score.standard_error:.1f}"
+
+
+def changes(design: Design) -> str:
+    """How a design differs from stock YOLO11, leaving aside its width and input size."""
+    choices = design.choices
+    layers = defaultdict(list)
+    for stage in STAGES:
+        if choices.get(stage, STOCK[stage]) != STOCK[stage]:
+            layers[choices[stage]].append(stage.removeprefix("layer"))
+    parts = [f"{block} at {', '.join(numbers)}" for block, numbers in layers.items()]
+    parts += [
+        form.format(choices[name])
+        for name, form in _NAMED.items()
+        if choices.get(name, STOCK[name]) != STOCK[name]
+    ]
+    if choices["aux_head"]:
+        parts.append(f"auxiliary head at {choices['aux_weight']:g}")
+    return "; ".join(parts) or "stock blocks"
+
+
+def rows(trials: Sequence[Trial]) -> dict[int, tuple[str, ...]]:
+    """The cells under `HEADER`, by the trial's number."""
+    chosen, leaders = picks(trials), set(front(trials))
+    return {
+        trial.number: (
+            str(trial.number),
+            trial.label,
+            percent(trial.score) if trial.score else "failed" if trial.failure else "not trained",
+            f"{trial.gflops:#.3g}",
+            f"{trial.params / 1e6:.2f} M",
+            f"{trial.design.choices['width']:g}",
+            f"{trial.shape[1]}×{trial.shape[0]}",
+            ", ".join(pick for pick in chosen if chosen[pick] == trial)
+            or ("yes" if trial in leaders else ""),
+        )
+        for trial in trials
+    }
+
+
+def standings(trials: Sequence[Trial]) -> list[Trial]:
+    """The front and every reference, even one that has no score."""
+    shown = finalists(trials)
+    missing = {each.design: each for each in trials if each.references}
+    return shown + [
+        each for each in missing.values() if all(each.design != t.design for t in shown)
+    ]
+
+
+def verdict(trials: Sequence[Trial]) -> list[str]:
+    chosen = picks(trials)
+    if not chosen:
+        return ["No trial has finished yet."]
+    best, lean = chosen["best"], chosen["lean"]
+    rival = max((t for t in scored(trials) if t.references), key=lambda t: t.map50, default=None)
+    figures = f"{100 * best.map50:.1f} mAP@0.5 at {best.gflops:#.3g} GFLOPs"
+    if best.references:
+        lines = [f"No design found is more accurate than the reference {best.label}: {figures}."]
+    else:
+        lines = [f"The most accurate design is {best.label}: {figures}."]
+    if rival and rival.score and best.score and not best.references:
+        lead = best.map50 - rival.map50
+        noise = 1.96 * math.hypot(best.score.standard_error, rival.score.standard_error)
+        lines.append(
+            f"It leads the best reference, {rival.label}, by {100 * lead:.1f} points, with "
+            f"{best.gflops / rival.gflops:.0%} of its FLOPs. "
+            + (
+                "That lead is within the noise."
+                if lead < noise
+                else "One seed does not prove that."
+            )
+        )
+    if lean != best:
+        lines.append(
+            f"{lean.label} is within a standard error of it, with "
+            f"{lean.gflops / best.gflops:.0%} of its FLOPs."
+        )
+    return lines
+
+
+def method(record: RunRecord) -> str:
+    return (
+        f"All designs, references too, were trained from scratch for {record.plan.epochs} epochs "
+        f"on one seed, and scored on {len(record.data.split['val']):,} validation images at NMS "
+        f"{record.recipe.nms_iou}. ± is the standard error from those images. The highest of many "
+        "scores is likely too good. No pretrained model was compared."
+    )
+
+
+def command(*arguments: object) -> str:
+    """A line to paste into this system's shell."""
+    words = list(map(str, arguments))
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,0 +1,128 @@
+"""The one training loop."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from search_spaces.blocks import SearchDetect
+from search_spaces.blueprint import Blueprint
+from search_spaces.criterion import DesignLoss
+from trials.augment import augmented
+from trials.data.cache import CachedImages
+from trials.devices import fast_precision
+from trials.optimiser import Optimiser
+from trials.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that decides a trained model."""
+
+    blueprint: Blueprint
+    images: CachedImages
+    recipe: Recipe
+    epochs: int
+    seed: int
+
+
+class Training:
+    """A schedule that its caller advances a little at a time, to report on it or to stop it."""
+
+    def __init__(self, job: Job, device: torch.device) -> None:
+        self.job, self.device = job, device
+        self.step, self.steps = 0, job.recipe.steps(job.epochs, len(job.images))
+        self.precision = fast_precision(device)
+        torch.set_flush_denormal(True)  # Dying weights would slow the CPU down many times over.
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(job.seed)
+            self.model = job.blueprint.build()
+        _start_head_near_the_data(self.model.model[-1], job)
+        for module in self.model.to(device).modules():
+            if isinstance(module, nn.Conv2d):
+                module.weight.data = module.weight.data.contiguous(
+                    memory_format=torch.channels_last
+                )
+            elif isinstance(module, nn.BatchNorm2d):
+                module.momentum = job.recipe.norm_momentum
+        self.criterion = DesignLoss(self.model)
+        self.optimiser = Optimiser(self.model, job.recipe, self.precision)
+        # Epochs run on into each other, so that every batch is full.
+        random = np.random.default_rng(job.seed)
+        order = np.concatenate([random.permutation(len(job.images)) for _ in range(job.epochs + 1)])
+        batch = min(job.recipe.batch, len(job.images))
+        self._batches = order[: self.steps * batch].reshape(self.steps, batch)
+
+    @property
+    def done(self) -> bool:
+        return self.step == self.steps
+
+    def advance(self, seconds: float) -> float:
+        """Take steps for about this long, and at least one. Returns their mean loss."""
+        end = time.monotonic() + seconds
+        self.model.train()
+        losses = [self._take_step()]
+        while not self.done and time.monotonic() < end:
+            losses.append(self._take_step())
+        loss = torch.stack(losses).mean().item()
+        if not math.isfinite(loss):
+            raise FloatingPointError(f"the loss was {loss} by step {self.step} of {self.steps}")
+        return loss
+
+    def state(self) -> dict[str, Tensor]:
+        """All that `restore` needs to go on as if nothing had happened."""
+        return {
+            "step": torch.tensor(self.step),
+            **self.model.state_dict(),
+            **self.optimiser.state(),
+        }
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self.step = int(state["step"])
+        for name, tensor in self.state().items():
+            tensor.copy_(state[name])
+
+    def _take_step(self) -> Tensor:
+        job, indices = self.job, self._batches[self.step]
+        random = np.random.default_rng([job.seed, self.step])
+        batch = augmented(job.images, indices, job.blueprint.shape, job.recipe, random, self.device)
+        with torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16):
+            outputs = self.model(batch.images)
+        loss: Tensor = self.criterion(_in_float32(outputs), batch.for_loss())[0].sum() / len(
+            indices
+        )
+        loss.backward()
+        self.optimiser.step(job.recipe.rate_factor(self.step, self.steps))
+        self.step += 1
+        return loss.detach()
+
+
+def _in_float32(outputs: dict[str, Any]) -> dict[str, Any]:
+    """The loss takes its precision from these. Of the feature maps it reads only the sides."""
+    exact = {name: outputs[name].float() for name in ("boxes", "scores")}
+    exact["feats"] = [features[:1, :1].detach().float() for features in outputs["feats"]]
+    return exact | ({"aux": _in_float32(outputs["aux"])} if "aux" in outputs else {})
+
+
+@torch.no_grad()
+def _start_head_near_the_data(head: Any, job: Job) -> None:
+    """Stock biases assume 640 px and boxes 15 cells wide: a short schedule never recovers."""
+    boxes = np.concatenate(job.images.boxes)
+    scale = max(job.blueprint.shape) / max(job.images.pixels.shape[1:3])
+    half_side = scale * float(np.median(boxes[:, 3:] - boxes[:, 1:3])) / 2
+    for stride, box_tower, class_tower in zip(
+        head.stride.tolist(), head.cv2, head.cv3, strict=True
+    ):
+        cells = math.prod(job.blueprint.shape) / stride**2
+        class_tower[-1].bias.fill_(
+            math.log(min(len(boxes) / len(job.images) / cells, 0.5) / head.nc)
+        )
+        reach = max(half_side / stride, 0.5)  # The mean of a geometric distribution over the bins.
+        slope = math.log(reach / (1 + reach))
+        box_tower[-1].bias.copy_((slope * torch.arange(head.reg_max)).repeat(4))
+    if isinstance(head, SearchDetect):
+        head.copy_biases_to_aux()
