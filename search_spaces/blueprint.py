@@ -48,7 +48,7 @@ class Blueprint:
     def to_yaml(self) -> str:
         config = self.config()
         lines = [
-            f"# steelnas design {self.design.id}. In Python: import search_spaces; YOLO(this file).",
+            f"# steelnas design {self.design.id}. In Python: import search_spaces; YOLO(FILE)",
             "# To change it: python -m nas.export THIS_FILE --fix CHOICE=VALUE --out NEW.yaml",
             f"{KEY}:",
             f"  format: {FORMAT}",
@@ -72,7 +72,7 @@ class Blueprint:
             raise UserError(
                 f"{path}: no `{KEY}:` key with choices, so nas.export did not write it."
             )
-        if ours.get("format") != FORMAT:
+        if str(ours.get("format")) != str(FORMAT):
             raise UserError(
                 f"{path}: {KEY}.format is {ours.get('format')}, and this version reads {FORMAT}. "
                 "Upgrade steelnas."
@@ -96,4 +96,6 @@ class Blueprint:
 
 
 def _flow(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)  # JSON is YAML, on one line.
+    """JSON is YAML on one line, once the characters that YAML forbids are escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in text)

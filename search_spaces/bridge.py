@@ -1,7 +1,7 @@
 """Teach stock Ultralytics our blocks, without forking it.
 
-It has no way to register a block, so three of its functions are wrapped. Each wrapper acts only on
-models whose YAML has our key. Our own modules are imported late, as they import Ultralytics.
+It has no way to register a block, so some of its functions are wrapped. Only models whose YAML has
+our key are treated differently. Our own modules are imported late, as they import Ultralytics.
 """
 
 from collections.abc import Callable
@@ -16,10 +16,11 @@ HEAD = "SearchDetect"
 
 
 def install(tasks: ModuleType) -> None:
-    """Wrap the parser, the loss and the fusing in `ultralytics.nn.tasks`."""
+    """Wrap the parser, the loader, the loss and the fusing in `ultralytics.nn.tasks`."""
     pickling.publish()
     model = tasks.DetectionModel
     vars(tasks)["parse_model"] = _with_our_blocks(tasks.parse_model)
+    vars(tasks)["torch_safe_load"] = _with_our_classes(tasks.torch_safe_load)
     model.init_criterion = _with_our_loss(model.init_criterion)
     model.fuse = _with_our_folds(model.fuse)
 
@@ -34,6 +35,17 @@ def _with_our_blocks(parse_model: Callable[..., Any]) -> Callable[..., Any]:
         return parse_design(parse_model, d, ch, verbose)
 
     return parse
+
+
+def _with_our_classes(stock_load: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(stock_load)
+    def load(*args: Any, **kwargs: Any) -> Any:
+        from torch.serialization import add_safe_globals
+
+        add_safe_globals([*pickling.classes().values()])  # For ULTRALYTICS_SAFE_LOAD=1.
+        return stock_load(*args, **kwargs)
+
+    return load
 
 
 def _with_our_loss(init_criterion: Callable[..., Any]) -> Callable[..., Any]:

@@ -46,6 +46,8 @@ def checked(choice: object, value: object, where: str) -> Value:
     """Return `value`, from a file or the command line, in the one form that designs use."""
     if choice not in STOCK:
         raise UserError(f"{where}: {unknown('choice', choice, STOCK)}")
+    if value is None:
+        raise UserError(f"{where}: the value is missing.")
     try:
         return _parser(str(choice))(str(value).strip())
     except ValueError as error:
@@ -75,9 +77,10 @@ def _parser(choice: str) -> Callable[[str], Value]:
 
 def _one_of(*names: str) -> Callable[[str], str]:
     def parse(text: str) -> str:
-        if text not in names:
-            raise ValueError(unknown("value", text, names))
-        return text
+        for name in names:
+            if name.lower() == text.lower():
+                return name
+        raise ValueError(unknown("value", text, names))
 
     return parse
 

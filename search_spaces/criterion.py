@@ -37,10 +37,11 @@ class DesignLoss(v8DetectionLoss):
     def __init__(self, model: Any) -> None:
         super().__init__(model, tal_topk=MAIN_TOP_K)
         self.aux_weight: float = getattr(model.model[-1], "aux_weight", 0.0)
-        self.aux: Any = v8DetectionLoss(model, tal_topk=AUX_TOP_K)
-        main: Any = GuidedAssigner(self.assigner, leader=None)
-        self.assigner = main
-        self.aux.assigner = GuidedAssigner(self.aux.assigner, leader=main)
+        self.aux = v8DetectionLoss(model, tal_topk=AUX_TOP_K)
+        main = GuidedAssigner(self.assigner, leader=None)
+        self.assigner: Any = main
+        follower = GuidedAssigner(self.aux.assigner, leader=main)
+        self.aux.assigner = follower  # type: ignore[assignment]
 
     def loss(self, preds: dict[str, Any], batch: dict[str, Tensor]) -> tuple[Tensor, Any]:
         total, parts = super().loss(preds, batch)

@@ -29,10 +29,15 @@ def publish() -> None:
     sys.modules[MODULE] = module
 
 
+def classes() -> dict[str, type]:
+    """Every class under the stable path, by name."""
+    importlib.import_module("search_spaces.blocks")
+    importlib.import_module("search_spaces.criterion")
+    return _classes
+
+
 def _find(name: str) -> Any:
-    if not name.startswith("_"):
-        importlib.import_module("search_spaces.blocks")
-        importlib.import_module("search_spaces.criterion")
-    if name not in _classes:
+    # Tools that scan every module ask for `__file__` and the like: that must import nothing.
+    if name.startswith("_") or name not in classes():
         raise AttributeError(name)
     return _classes[name]

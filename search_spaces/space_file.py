@@ -27,9 +27,7 @@ def load_space(name_or_path: str | Path) -> Space:
     choices = _mapping(content.get("choices"), f"{path}: choices")
     if not choices:
         raise UserError(f"{path}: choices: list at least one, such as 'width: [0.125, 0.25]'.")
-    searches_size = choices.get("imgsz") == "auto"
-    if choices.get("imgsz") in ("auto", "top"):
-        del choices["imgsz"]
+    size_rule = _pop_size_rule(choices, f"{path}: choices.imgsz")
     references = _mapping(content.get("references"), f"{path}: references")
     space = Space(
         name=path.stem,
@@ -38,7 +36,7 @@ def load_space(name_or_path: str | Path) -> Space:
             name: _reference(name, changes, f"{path}: references.{name}")
             for name, changes in references.items()
         },
-        searches_size=searches_size,
+        searches_size=size_rule == "auto",
     )
     sized = space.sized(STRIDE)
     for name, design in sized.reference_designs().items():
@@ -69,6 +67,17 @@ def _mapping(section: object, where: str) -> dict[str, Any]:
     if not isinstance(section, dict):
         raise UserError(f"{where}: expected indented lines of the form 'key: value'.")
     return {str(key): value for key, value in section.items()}
+
+
+def _pop_size_rule(choices: dict[str, Any], where: str) -> str | None:
+    """Take out `imgsz` if it is a word, which leaves the sizes to the data."""
+    word = choices.get("imgsz")
+    if not isinstance(word, str) or word.strip().isdecimal():
+        return None
+    if word.lower() not in ("auto", "top"):
+        raise UserError(f"{where}: expected auto, top or sizes such as [128, 160], not '{word}'.")
+    del choices["imgsz"]
+    return word.lower()
 
 
 def _tied(key: str) -> list[str]:

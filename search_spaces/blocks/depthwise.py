@@ -3,8 +3,8 @@
 Seen with torch 2.14 on an EPYC with AVX-512 BF16:
 
 - In bfloat16, a kernel 15 or more columns wide never returns on 16 or fewer channels.
-- The weight gradient is 5 to 25 times slower if the kernel is over 3 columns wide, or taller than
-  the map.
+- The weight gradient is up to ten times slower than it need be if the kernel is over 3 columns
+  wide, or taller than the map.
 
 So a horizontal strip runs as a vertical one, and weight gradients are taken 3 columns at a time.
 """
@@ -14,6 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.grad import conv2d_weight
 
 from search_spaces.blocks.layers import is_captured
 from search_spaces.pickling import stable
@@ -78,6 +79,6 @@ class _Convolution(torch.autograd.Function):
             window = padded.narrow(3, first, x.shape[3] + columns - 1)
             window = window.contiguous(memory_format=torch.channels_last)
             shape = (channels, 1, height, columns)
-            pieces.append(nn.grad.conv2d_weight(window, shape, grad, groups=channels))
+            pieces.append(conv2d_weight(window, shape, grad, groups=channels))
         bias_grad = grad.sum((0, 2, 3)) if ctx.needs_input_grad[2] else None
         return _convolve(grad, weight.flip(2, 3)), torch.cat(pieces, 3), bias_grad

@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from ultralytics.nn.modules import C3k2, Conv
 
-from search_spaces.blocks.dynamic_inception import DynamicInceptionDWConv2d
 from search_spaces.blocks.depthwise import Depthwise
+from search_spaces.blocks.dynamic_inception import DynamicInceptionDWConv2d
 from search_spaces.blocks.layers import per_channel, replace_bottlenecks
 from search_spaces.blocks.norm import batch_norm
 from search_spaces.blocks.registry import register
@@ -38,8 +38,9 @@ class DIMB(nn.Module):
         x = x + per_channel(self.mixer_scale).to(x.dtype) * mixed
         z = self.glu_norm(x)
         gate, value = self.glu_in(z).split(self.hidden, 1)
-        gated: Tensor = z + self.glu_out(functional.gelu(self.glu_gate(gate)) * value)
-        return x + per_channel(self.glu_scale).to(x.dtype) * gated
+        gated = z + self.glu_out(functional.gelu(self.glu_gate(gate)) * value)
+        y: Tensor = x + per_channel(self.glu_scale).to(x.dtype) * gated
+        return y
 
 
 @register("C3k2_DIMB", "stage")

@@ -43,7 +43,7 @@ class SearchDetect(Detect):
         return output
 
     def bias_init(self) -> None:
-        super().bias_init()
+        super().bias_init()  # type: ignore[no-untyped-call]
         self.copy_biases_to_aux()
 
     def copy_biases_to_aux(self) -> None:

@@ -9,7 +9,8 @@ from ultralytics.nn.modules import Bottleneck
 
 def is_captured() -> bool:
     """Whether an exporter, a compiler or the FLOP counter is recording the operations."""
-    return bool(torch.jit.is_tracing() or torch.compiler.is_compiling())
+    tracing: bool = torch.jit.is_tracing()  # type: ignore[attr-defined, no-untyped-call]
+    return tracing or torch.compiler.is_compiling()
 
 
 def global_average(x: Tensor) -> Tensor:

@@ -5,7 +5,6 @@ from functools import cache
 import numpy as np
 import pywt
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -53,7 +52,7 @@ class Wavelet(nn.Module):
         return _along_both_axes(y, down.T, across.T).permute(0, 3, 1, 2)
 
     def _matrices(self, like: Tensor, *sides: int) -> list[Tensor]:
-        return [like.new_tensor(_matrix(self.name, side)) for side in sides]
+        return [_matrix(self.name, side, like.dtype, like.device) for side in sides]
 
     def _analyse_by_convolution(self, x: Tensor) -> Tensor:
         channels = int(x.shape[1])
@@ -72,9 +71,11 @@ class Wavelet(nn.Module):
 
 
 @cache
-def _matrix(name: str, side: int) -> NDArray[np.float64]:
+def _matrix(name: str, side: int, dtype: torch.dtype, device: torch.device) -> Tensor:
     """The 1-D transform: its upper rows give the approximation, its lower rows the detail."""
-    return np.concatenate(pywt.dwt(np.eye(side), name, "periodization", axis=0))
+    rows = np.concatenate(pywt.dwt(np.eye(side), name, "periodization", axis=0))
+    with torch.inference_mode(False):  # Or training could not use what validation has cached.
+        return torch.tensor(rows, dtype=dtype, device=device)
 
 
 def _along_both_axes(x: Tensor, down: Tensor, across: Tensor) -> Tensor:

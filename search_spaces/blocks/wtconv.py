@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from search_spaces.blocks.depthwise import Depthwise, convolve_depthwise
+from search_spaces.blocks.layers import is_captured
 from search_spaces.blocks.norm import fold_affine
 from search_spaces.blocks.wavelet import Wavelet
 from search_spaces.pickling import stable
@@ -51,10 +52,12 @@ class WTConv(nn.Module):
 
     def _filter_bands(self, x: Tensor, level: int) -> Tensor:
         height, width = x.shape[2:]
-        if height % 2 or width % 2:
-            padded = functional.pad(x, [0, width % 2, 0, height % 2])
-            return self._filter_bands(padded, level)[:, :, :height, :width]
-        return self.wavelet.inverse(self._filter(self.wavelet(x), level))
+        # An export always pads, by 0 if need be, so that a dynamic one takes any size.
+        padded = is_captured() or height % 2 or width % 2
+        if padded:
+            x = functional.pad(x, [0, width % 2, 0, height % 2])
+        y = self.wavelet.inverse(self._filter(self.wavelet(x), level))
+        return y[:, :, :height, :width] if padded else y
 
     def _filter(self, bands: Tensor, level: int) -> Tensor:
         filtered: Tensor = self.levels[level](bands)
