@@ -9,7 +9,7 @@ DESIGNS = {
         "layer2": "C3k2_ODConv",
         "layer4": "C3k2_DIMB",
         "layer6": "OD_WT_Fuse",
-        "wavelet_levels": 2,  # The second level's map is odd at 96 px and even at 64.
+        "wavelet_levels": 2,
         "pooling": "ASSPPF",
     },
     "db2": {
@@ -32,17 +32,17 @@ def test_onnx_gives_the_outputs_of_pytorch(
     choices, dynamic, plan, as_if_trained, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    blueprint, path = plan((96, 160), **choices), tmp_path / "design.yaml"
+    blueprint, path = plan((64, 128), **choices), tmp_path / "design.yaml"
     path.write_text(blueprint.to_yaml(), encoding="utf-8")
-    yolo, x = YOLO(path), torch.rand(3, 3, 96, 160)
+    yolo, x = YOLO(path), torch.rand(3, 3, 64, 128)
     model = as_if_trained(yolo.model, x)
     assert not torch.allclose(*model(x)[0][:2], atol=0.01), "the output ignores the image"
 
     exported = yolo.export(format="onnx", imgsz=blueprint.shape, dynamic=dynamic, device="cpu")
 
     session = onnxruntime.InferenceSession(exported, providers=["CPUExecutionProvider"])
-    # Ultralytics frees the sides along with the batch.
-    for images in (x[:1], x, x[:, :, :64, :96].contiguous()) if dynamic else (x[:1],):
+    # Ultralytics frees the sides along with the batch. The larger image has odd maps.
+    for images in (x[:1], x, torch.rand(1, 3, 96, 160)) if dynamic else (x[:1],):
         (actual,) = session.run(None, {"images": images.numpy()})
         expected = model(images)[0].detach().numpy()
         np.testing.assert_allclose(actual[:, :4], expected[:, :4], atol=0.02)  # Pixels.
