@@ -29,11 +29,13 @@ from nas.tuning.local_ray import available_cores
 from nas.tuning.tuner import run_trials
 from nas.workload import Workload
 from search_spaces.errors import UserError
+from trials.devices import using_threads
 
 _OPENING_SECONDS = 25  # Timing the machine, then starting Ray and its workers.
 _CLOSING_SECONDS = 15  # Stopping them, the report and the exports.
 
 
+@using_threads(1)  # The cores are the workers'. More threads here would only spin.
 def run_search(
     request: Request, device: str, workers: int | None, began: float, dry_run: bool
 ) -> SearchResult:
@@ -84,6 +86,7 @@ def _work(
     folder.write(record.model_copy(update={"data": request.data}))  # The data may have moved.
     write_gallery(request.dataset, folder.gallery)
     with Ledger(folder) as ledger, SearchProgress() as progress:
+        ledger.describe(request.data.title)
         agenda = Agenda(folder, record, ledger, workload, budget, deadline, progress)
         agenda.queue_first(request.starts)
         try:

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from socketserver import TCPServer, ThreadingMixIn
 from typing import Any
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
-from wsgiref.types import StartResponse, WSGIEnvironment
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import optuna_dashboard
 from optuna.storages import BaseStorage
 
 from search_spaces.errors import UserError
 
-# The dashboard's page links to web fonts.
 _ONLY_OURSELVES = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
 
@@ -30,7 +29,7 @@ class _QuietHandler(WSGIRequestHandler):
 
 
 def dashboard_server(storage: BaseStorage, port: int) -> WSGIServer:
-    dashboard = optuna_dashboard.wsgi(storage)
+    dashboard: WSGIApplication = optuna_dashboard.wsgi(storage)
 
     def guarded(request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
         local = request.get("HTTP_HOST", "").partition(":")[0] in ("127.0.0.1", "localhost")

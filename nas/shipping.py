@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from nas.screen.text import printable
 from nas.sources import Source
 from search_spaces.errors import UserError
 from trials.exporting import write_checkpoint, write_onnx
@@ -13,7 +14,10 @@ def write_model(source: Source, path: Path, dynamic: bool = False) -> None:
     assert source.blueprint is not None
     suffix = path.suffix.lower()
     if suffix in (".yaml", ".yml"):
-        write_text(path, source.blueprint.to_yaml())
+        origin = (
+            f"# From a run on {printable(source.record.data.title)}.\n" if source.record else ""
+        )
+        write_text(path, origin + source.blueprint.to_yaml())
     elif source.weights is None:
         why = (
             "a search keeps only those of its front and references"

@@ -16,6 +16,7 @@ from search_spaces.errors import UserError
 from trials.data.cache import training_images
 from trials.data.dataset import Dataset
 from trials.data.sizes import canvas
+from trials.devices import using_threads
 from trials.probing import step_seconds
 from trials.recipe import Recipe
 from trials.training import Job
@@ -48,17 +49,15 @@ class Workload:
         return self._times.seconds(design) * self._steps(epochs)
 
     def probe(self, design: Design, machine: Machine) -> None:
-        threads = torch.get_num_threads()
-        torch.set_num_threads(machine.threads)
         try:
-            seconds = step_seconds(self.job(design, design.imgsz, epochs=10), machine.device)
+            with using_threads(machine.threads):
+                seconds = step_seconds(self.job(design, design.imgsz, epochs=10), machine.device)
         except torch.OutOfMemoryError:
             raise UserError(
                 f"A batch of {self._recipe.batch} images at {design.imgsz} px does not fit in the "
                 "GPU's memory. Lower --batch or --imgsz."
             ) from None
         finally:
-            torch.set_num_threads(threads)
             torch.cuda.empty_cache()
         self._times.probed(design, seconds)
 

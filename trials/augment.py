@@ -40,17 +40,18 @@ def augmented(
     indices: NDArray[np.int64],
     shape: tuple[int, int],
     recipe: Recipe,
+    strength: float,
     random: Generator,
     device: torch.device,
 ) -> Batch:
     count = len(indices)
     stored, wanted = np.array(source.pixels.shape[2:0:-1]), np.array(shape[::-1])  # As (x, y).
     # With both canvases spanning -1 to 1: output = scale * source + offset.
-    zoom = recipe.zoom ** random.uniform(-1, 1, (count, 1))
+    zoom = recipe.zoom ** random.uniform(-strength, strength, (count, 1))
     scale = zoom * random.choice([-1, 1], (count, 2)) * (wanted / stored).min() * stored / wanted
-    offset = 2 * recipe.shift * random.uniform(-1, 1, (count, 2))
-    contrast = recipe.contrast ** random.uniform(-1, 1, (count, 1))
-    brightness = recipe.brightness * random.uniform(-1, 1, (count, 1))
+    offset = 2 * recipe.shift * random.uniform(-strength, strength, (count, 2))
+    contrast = recipe.contrast ** random.uniform(-strength, strength, (count, 1))
+    brightness = recipe.brightness * random.uniform(-strength, strength, (count, 1))
 
     draws = np.hstack([scale, offset, contrast, brightness]).astype(np.float32)
     images = _resample(as_floats(source.pixels[indices], device), shape, torch.tensor(draws))
@@ -82,5 +83,7 @@ def _move_boxes(
     inside = moved.clip(0, 1)
     size = inside[:, 1] - inside[:, 0]
     visible = size.prod(1) > _LEAST_VISIBLE * (moved[:, 1] - moved[:, 0]).prod(1)
-    targets: NDArray[np.float64] = np.column_stack([image, rows[:, 0], inside.mean(1), size])
-    return targets[visible]
+    targets: NDArray[np.float64] = np.column_stack([image, rows[:, 0], inside.mean(1), size])[
+        visible
+    ]
+    return targets

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 import ultralytics
+from ultralytics.models import YOLO
 
 from search_spaces.blueprint import Blueprint
 from trials.files import replacing
@@ -27,7 +28,7 @@ def write_onnx(blueprint: Blueprint, weights: Path, path: Path, dynamic: bool = 
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         checkpoint = Path(folder, "model.pt")  # The exporter writes beside its input.
         write_checkpoint(blueprint, weights, checkpoint)
-        exported = ultralytics.YOLO(checkpoint).export(
+        exported = YOLO(checkpoint).export(
             format="onnx",
             imgsz=list(blueprint.shape),
             dynamic=dynamic,

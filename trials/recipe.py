@@ -7,10 +7,10 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Recipe:
     batch: int = 16
-    muon_rate: float = 0.015
-    adam_rate: float = 0.003
+    muon_rate: float = 0.02
+    adam_rate: float = 0.006
     momentum: float = 0.9
-    weight_decay: float = 0.02
+    weight_decay: float = 0.05
     warm_up: float = 0.03  # Shares of the schedule.
     cool_down: float = 0.7
     norm_momentum: float = 0.1  # Stock's 0.03 lags behind the weights in a short schedule.
@@ -25,4 +25,8 @@ class Recipe:
         return math.ceil(epochs * images / min(self.batch, images))
 
     def rate_factor(self, step: int, steps: int) -> float:
-        return min((step + 1) / (self.warm_up * steps), 1, (1 - step / steps) / self.cool_down)
+        return min((step + 1) / (self.warm_up * steps), self.strength(step, steps))
+
+    def strength(self, step: int, steps: int) -> float:
+        """Augmentation fades with the learning rate, so training ends on images as they are."""
+        return min(1, (1 - step / steps) / self.cool_down)

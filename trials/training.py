@@ -40,7 +40,7 @@ class Training:
         torch.set_flush_denormal(True)  # Dying weights would slow the CPU down many times over.
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(job.seed)
-            self.model = job.blueprint.build()
+            self.model: Any = job.blueprint.build()
         _start_head_near_the_data(self.model.model[-1], job)
         for module in self.model.to(device).modules():
             if isinstance(module, nn.Conv2d):
@@ -89,7 +89,8 @@ class Training:
     def _take_step(self) -> Tensor:
         job, indices = self.job, self._batches[self.step]
         random = np.random.default_rng([job.seed, self.step])
-        batch = augmented(job.images, indices, job.blueprint.shape, job.recipe, random, self.device)
+        shape, strength = job.blueprint.shape, job.recipe.strength(self.step, self.steps)
+        batch = augmented(job.images, indices, shape, job.recipe, strength, random, self.device)
         with torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16):
             outputs = self.model(batch.images)
         loss: Tensor = self.criterion(_in_float32(outputs), batch.for_loss())[0].sum() / len(

@@ -1,6 +1,7 @@
 """Sample images, small enough to embed in a page."""
 
 import base64
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ def pictures(images: Sequence[LabelledImage], count: int) -> list[Picture]:
     """Images of every class, and defect-free ones, from all over the sequence."""
     by_class = defaultdict(list)
     for index, image in enumerate(images):
-        for label in {box.label for box in image.boxes} or {float("inf")}:
+        for label in {box.label for box in image.boxes} or {sys.maxsize}:
             by_class[label].append(index)
     each = -(-count // max(len(by_class), 1))
     spread = [found[:: max(1, len(found) // each)] for _, found in sorted(by_class.items())]

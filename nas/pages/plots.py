@@ -49,7 +49,7 @@ def _figure(trials: list[Trial], title: str, cost: Callable[[Trial], float]) -> 
             hoverinfo="text",
         )
 
-    steps = []
+    steps: list[Trial] = []
     for trial in sorted(leaders, key=cost):
         if not steps or trial.map50 > steps[-1].map50:
             steps.append(trial)

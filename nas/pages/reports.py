@@ -57,7 +57,7 @@ def write_model_report(folder: ModelFolder, record: ModelRecord) -> None:
     if record.validation is None:
         raise UserError(f"{folder.path}: its training has not ended. Repeat the command to resume.")
     model = _model(record.name, record.validation, folder.gallery, folder.detections)
-    design = Design.of(record.choices)
+    design = Design(tuple(record.choices.items()))
     page = render("model.html", record=record, model=model, wording=wording, design=design)
     write_text(folder.report, page)
 

@@ -52,6 +52,10 @@ class Ledger:
         if isinstance(error, DatabaseError | StorageInternalError):
             raise self._unusable(error) from None
 
+    def describe(self, data: str) -> None:
+        """For the dashboard."""
+        self.storage.set_study_user_attr(self.study_id, "data", data)
+
     def queue(self, space: Space, trial: Trial) -> Trial:
         """Add a waiting trial, under the next number."""
         template = as_optuna(space, trial.design, TrialState.WAITING)
@@ -111,7 +115,7 @@ def _read(trial: FrozenTrial) -> Trial:
     score = attributes["score"] if trial.state == TrialState.COMPLETE else None
     return Trial(
         number=trial.number,
-        design=Design.of(attributes["choices"]),
+        design=Design(tuple(attributes["choices"].items())),
         shape=tuple(attributes["shape"]),
         references=tuple(attributes["references"]),
         gflops=attributes["gflops"],

@@ -1,12 +1,13 @@
 """A space in Optuna's terms."""
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution
+from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from search_spaces.design import Design
 from search_spaces.space import Space
 
-DIRECTIONS = ("maximize", "minimize", "minimize")
+DIRECTIONS = (StudyDirection.MAXIMIZE, StudyDirection.MINIMIZE, StudyDirection.MINIMIZE)
 
 
 def distributions(space: Space) -> dict[str, BaseDistribution]:

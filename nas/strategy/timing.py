@@ -15,8 +15,8 @@ from search_spaces.cost import Cost
 from search_spaces.design import Design
 
 # Seconds per unit on one server core. Only their ratios matter, and only until there are timings.
-_PER_TENSOR, _PER_PARAMETER, _PER_FLOP, _PER_ACTIVATION = 1.6e-4, 6e-9, 4e-12, 3e-9
-_AUX_HEAD = 1.2
+_PER_TENSOR, _PER_PARAMETER, _PER_FLOP, _PER_ACTIVATION = 1.7e-4, 9e-9, 1e-12, 2.8e-9
+_AUX_HEAD = 1.15
 _PRIOR_WEIGHT = 0.1
 _PROBE_WEIGHT = 0.2
 _CROWDING = 1.15  # A probe has the machine to itself, and a trial does not.
@@ -46,7 +46,7 @@ class StepTimes:
             cost.flops * self._batch * _PER_FLOP,
             cost.activations * self._batch * _PER_ACTIVATION,
         ]
-        return np.array(terms) * (_AUX_HEAD if design.choices["aux_head"] else 1)
+        return np.array([term * (_AUX_HEAD if design.choices["aux_head"] else 1) for term in terms])
 
     def _learn(self, design: Design, seconds: float, weight: float) -> None:
         self._rows.append(self._terms(design) / seconds)
