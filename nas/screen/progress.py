@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Self
 
 from rich.console import Group
@@ -53,7 +54,7 @@ class Bars:
 
     def _log(self, text: str, style: str | None = None) -> None:
         self._last_line = time.monotonic()
-        say(f"{format_duration(self._last_line - self._start):>6}  {text}", style)
+        say(f"{timedelta(seconds=round(self._last_line - self._start))}  {text}", style)
 
 
 class SearchProgress(Bars):
