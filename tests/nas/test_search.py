@@ -1,0 +1,115 @@
+"""Real searches, on Ray."""
+
+import csv
+import json
+import os
+import re
+import signal
+import time
+
+import optuna
+import psutil
+import pytest
+
+from nas.store.folders import RunFolder
+from nas.store.ledger import read_trials
+from search_spaces.blueprint import Blueprint
+
+
+def rows(run):
+    with (run / "trials.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def states(run):
+    return [trial.state for trial in read_trials(RunFolder(run))]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 300
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return result
+
+
+def busy_workers(search):
+    children = psutil.Process(search.pid).children(recursive=True)
+    return [each for each in children if "Trainable.train" in " ".join(command_line(each))]
+
+
+def command_line(process):
+    try:
+        return process.cmdline()
+    except psutil.Error:
+        return []
+
+
+def test_a_run_folder_holds_the_promised_files(finished):
+    files = {"study.db", "run.json", "trials.csv", "summary.json", "report.html"}
+    assert files | {"best.yaml", "best.pt", "best.onnx"} <= {
+        each.name for each in finished.path.iterdir()
+    }
+    table = rows(finished.path)
+    columns = "trial design reference state epochs map50 gflops params seconds on_front"
+    assert list(table[0])[:10] == columns.split()
+    assert [row["reference"] for row in table] == ["plain", "paper", ""]
+    assert {(row["state"], row["epochs"]) for row in table} == {("COMPLETE", "40")}
+    best = max(table, key=lambda row: float(row["map50"]))
+    assert float(best["map50"]) > 0.05
+    assert Blueprint.read(finished.path / "best.yaml").design.id == best["design"]
+    summary = json.loads((finished.path / "summary.json").read_text())
+    scores = {design["name"]: design["map50_val"] for design in summary["designs"]}
+    assert scores["paper"] == float(table[1]["map50"])
+
+
+def test_the_study_opens_in_optuna_and_agrees_with_the_table(copied):
+    study = optuna.load_study(study_name="search", storage=f"sqlite:///{copied}/study.db")
+    table = rows(copied)
+    assert study.metric_names == ["mAP@0.5", "GFLOPs", "Parameters"]
+    assert [trial.values for trial in study.trials] == [
+        [float(row[name]) for name in ("map50", "gflops", "params")] for row in table
+    ]
+    on_front = {int(row["trial"]) for row in table if row["on_front"] == "True"}
+    assert {trial.number for trial in study.best_trials} == on_front
+
+
+def test_the_user_sees_a_plan_progress_and_a_table_but_no_logs(finished):
+    steps = ["Plan", "Duration +about", r"trial \d \w+: mAP", "front: ", "The front and the ref"]
+    assert re.search(".*".join([*steps, "paper", "python -m nas.train"]), finished.output, re.S)
+    assert finished.errors == ""
+    assert not re.search(r"\b(ray|tune|ultralytics|optuna|warning)\b|\x1b", finished.output, re.I)
+
+
+def test_ctrl_c_keeps_finished_trials_and_the_same_command_resumes(
+    finished, copied, start_command, run_command
+):
+    before, arguments = rows(copied), finished.arguments(out=copied, trials=4)
+    search = start_command("nas.search", *arguments)
+    wait_for(lambda: busy_workers(search))
+    children = psutil.Process(search.pid).children(recursive=True)
+    os.killpg(search.pid, signal.SIGINT)  # As a terminal sends it.
+    output = search.communicate(timeout=300)[0]
+    assert search.returncode == 130 and "Interrupted" in output and "Traceback" not in output
+    assert states(copied) == ["COMPLETE"] * 3 + ["WAITING"]
+    assert psutil.wait_procs(children, timeout=30)[1] == []
+
+    assert run_command("nas.search", *arguments).returncode == 0
+    assert states(copied) == ["COMPLETE"] * 4
+    assert [row["seconds"] for row in rows(copied)[:3]] == [row["seconds"] for row in before]
+
+
+def test_a_killed_worker_is_recorded_and_the_search_goes_on(finished, copied, start_command):
+    search = start_command("nas.search", *finished.arguments(out=copied, trials=5, workers=1))
+    wait_for(lambda: busy_workers(search))[0].kill()
+    output = search.communicate(timeout=600)[0]
+    assert search.returncode == 0 and "Traceback" not in output
+    assert states(copied)[3:] == ["FAIL", "COMPLETE"]
+    assert "worker died" in rows(copied)[3]["failure"]
+
+
+@pytest.mark.parametrize("command", ["search", "train", "export", "report", "dashboard", "data"])
+def test_help_needs_no_heavy_import(run_command, command):
+    ended = run_command("nas", command, "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert ended.returncode == 0 and "Usage" in ended.stdout
+    assert not re.search(r"\| +(torch|ray|optuna|ultralytics)$", ended.stderr, re.M)
