@@ -17,12 +17,13 @@ def dashboard(
     from nas.screen.text import say
     from nas.serving import dashboard_server
     from nas.store.folders import RunFolder
-    from nas.store.ledger import Ledger
+    from nas.store.ledger import Ledger, open_storage
 
     folder = RunFolder(Path(run))
     record = folder.read()
-    with Ledger(folder) as ledger, dashboard_server(ledger.storage, port) as server:
-        address = f"http://127.0.0.1:{server.server_port}/dashboard/studies/{ledger.study_id}"
+    with open_storage(folder) as storage, dashboard_server(storage, port) as server:
+        study = Ledger(storage, "search").study_id
+        address = f"http://127.0.0.1:{server.server_port}/dashboard/studies/{study}"
         say(f"The search on {record.data.title} is at {address}")
         say("Ctrl-C ends it.")
         with contextlib.suppress(KeyboardInterrupt):

@@ -2,6 +2,7 @@
 
 import math
 
+from nas.confirmation.foresight import smallest_difference
 from nas.durations import format_duration
 from nas.machine import Machine
 from nas.request import Request
@@ -11,6 +12,7 @@ from nas.strategy.front import scored
 from nas.strategy.planning import FULL, Plan, Planner
 from nas.strategy.trial import Trial
 from nas.workload import Workload
+from trials.data.findings import counted
 from trials.data.sizes import top_size
 
 _PROBE_SIZE = 128  # Steps on larger inputs take long, and are mostly predicted from this.
@@ -33,6 +35,7 @@ def new_record(
         hardware=machine.description,
         data=request.data,
         space=request.space,
+        grid=request.confirming.grid,
         plan=plan,
         notes=_notes(request, plan),
     )
@@ -43,7 +46,7 @@ def recall_timings(
 ) -> None:
     """Learn a resumed run's pace from its trials, if they ran on this kind of machine."""
     if len(scored(trials)) >= 2 and record.hardware == machine.description:
-        workload.learn_from(scored(trials)[-8:], record.plan.epochs)
+        workload.learn_from(scored(trials)[-8:])
     else:
         _probe(request, workload, machine, min(record.plan.top, _PROBE_SIZE))
 
@@ -57,17 +60,21 @@ def plan_facts(
     ended = {
         trial.design for trial in trials if trial.score or (trial.failure and not trial.references)
     }
-    owed = [d for d in dict.fromkeys(space.reference_designs().values()) if d not in ended]
+    owed = [design for design in planner.unselected(plan.top) if design not in ended]
     more, seconds = planner.forecast(plan, owed, len(ended))
     designs = [f"the references {', '.join(space.references)}"] if owed else []
-    designs.append(
-        f"about {more} other designs" if seconds >= budget.seconds else f"{more} other designs"
-    )
+    designs.append("about " * (seconds >= budget.seconds) + counted(more, "other design"))
+    if record.grid:
+        designs = [f"{len(owed)} of the grid"]
     return [
         ("Space", f"{space.name}, at {' to '.join(map(str, sorted({sizes[0], sizes[-1]})))} px"),
-        ("Training", f"{plan.epochs} epochs each, from scratch, batch {record.recipe.batch}"),
+        (
+            "Training",
+            f"{counted(plan.epochs, 'epoch')} each, from scratch, batch {record.recipe.batch}",
+        ),
         ("Designs", " and ".join(designs) + (f", after {len(ended)} so far" if ended else "")),
-        ("Machine", f"{machine.description}, {machine.workers} trials at a time"),
+        *_confirmation_facts(request, plan),
+        ("Machine", f"{machine.description}, {counted(machine.workers, 'trial')} at a time"),
         ("Duration", f"about {format_duration(seconds)}"),
         ("Folder", str(request.folder.path)),
     ]
@@ -78,11 +85,28 @@ def longer_run_advice(request: Request, record: RunRecord, planner: Planner) -> 
         return ()
     epochs = planner.suggested_epochs(record.plan.top, _full_schedule(request))
     note = (
-        f"This budget would afford {epochs} epochs, but a run keeps its own so that its scores "
+        f"This budget would afford {counted(epochs, 'epoch')}, but a run keeps its own so that its scores "
         "stay comparable. For longer trials, start a new --out with --start "
         f"{request.folder.path / 'best.yaml'}."
     )
     return (note,) if epochs >= 2 * record.plan.epochs else ()
+
+
+def _confirmation_facts(request: Request, plan: Plan) -> list[tuple[str, str]]:
+    confirming = request.confirming
+    if not confirming.seeds:
+        return [("Confirm", "nothing: scores will be of one seed, on validation data")]
+    who = "the picks, the references and their controls, as far as time allows,"
+    if confirming.grid or confirming.brief:
+        who = "every design" if confirming.grid else "the best design and the baseline"
+    images = request.dataset.part("test" if confirming.test else "val")
+    split = f"{len(images):,} {'test' if confirming.test else 'validation'} images"
+    seeds = f"{counted(confirming.seeds, 'seed')} of {counted(confirming.epochs or plan.epochs, 'epoch')}"
+    reach = "one seed can show no difference"
+    if confirming.seeds > 1:
+        margin = smallest_difference(images, confirming.seeds)
+        reach = f"expect to show differences of about {100 * margin:.1f} points or more"
+    return [("Confirm", f"{who} on {seeds}"), ("Verdict", f"on {split}: {reach}")]
 
 
 def _probe(request: Request, workload: Workload, machine: Machine, size: int) -> None:
@@ -104,7 +128,9 @@ def _notes(request: Request, plan: Plan) -> tuple[str, ...]:
             "references would take over 40% of the budget. More --time, or --imgsz, raises it."
         )
     if plan.too_short:
-        notes.append(f"Trials of {plan.epochs} epochs on this data are too short to rank designs.")
+        notes.append(
+            f"Trials of {counted(plan.epochs, 'epoch')} on this data are too short to rank designs."
+        )
     pinned = [f"{choice}={value}" for choice, value in request.pins.items() if choice != "imgsz"]
     if pinned and request.space.references:
         notes.append(f"The references have the pinned choices too: {', '.join(pinned)}.")

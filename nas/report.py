@@ -10,16 +10,16 @@ def report(run: options.Run) -> Path:
     from nas.pages.reports import write_model_report, write_search_report
     from nas.screen.text import say
     from nas.store.folders import ModelFolder, RunFolder
-    from nas.store.ledger import read_trials
+    from nas.store.ledger import read_run
     from nas.store.tables import write_tables
 
     model, search = ModelFolder(Path(run)), RunFolder(Path(run))
     if model.exists:
         write_model_report(model, model.read())
     else:
-        record, trials = search.read(), read_trials(search)
-        write_tables(search, record, trials)
-        write_search_report(search, record, trials)
+        found = read_run(search)
+        write_tables(found)
+        write_search_report(found)
     say(f"Report: {search.report}")
     return search.report
 

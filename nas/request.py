@@ -9,6 +9,7 @@ from nas.durations import parse_duration
 from nas.inputs import data_options, open_data
 from nas.store.folders import RunFolder
 from nas.store.records import DataRecord, RunRecord
+from nas.strategy.planning import Confirming, is_small
 from search_spaces.blueprint import Blueprint
 from search_spaces.choices import Value, unknown
 from search_spaces.design import Design
@@ -17,7 +18,12 @@ from search_spaces.space import Space
 from search_spaces.space_file import load_space, parse_pins
 from trials.data.dataset import Dataset
 from trials.data.locating import require_outside
+from trials.data.sizes import top_size
 from trials.recipe import Recipe
+
+_SEEDS = 3
+_ABLATIONS = ("odf", "didw")
+_LARGEST_GRID = 64
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class Request:
     epochs: int | None
     seconds: float  # Infinite if only the trials are limited.
     trials: int | None
+    confirming: Confirming
 
 
 def read_request(
@@ -48,14 +55,12 @@ def read_request(
     pins: Sequence[str],
     references: str | None,
     starts: Sequence[Path],
-    seeds: int,
+    seeds: int | None,
+    final_epochs: int | None,
+    no_test: bool,
+    grid: bool | None,
     batch: int | None,
 ) -> Request:
-    if seeds:
-        raise UserError(
-            f"--seeds {seeds}: a search trains each design on one seed. To repeat a design, run "
-            "nas.train on it with several values of --seed."
-        )
     generated = data[0] is None
     usual = "8m" if generated else "2h"
     seconds = (
@@ -65,41 +70,70 @@ def read_request(
     pinned = parse_pins(pins)
     chosen = _with_references(load_space(space), references).pinned(pinned)
     first = tuple(Blueprint.read(Path(path)).design.changed(pinned) for path in starts)
-    needed = len(set(chosen.sized(32).reference_designs().values()))
-    if trials and trials < needed:
-        raise UserError(
-            f"--trials {trials} is too few: it counts the {needed} references. --trials "
-            f"{needed + 8} would do for a small search, or train fewer with --references."
-        )
     folder = RunFolder(Path(out or Path("runs", f"{dataset.name}-{chosen.name}")))
     require_outside(dataset, folder.path)
     earlier = folder.earlier()
     recipe = Recipe(batch=batch) if batch else Recipe()
+    if grid is None:
+        grid = earlier.grid if earlier else space in _ABLATIONS
+    _require_room(chosen.sized(top_size(dataset)), grid, trials, first)
+    brief = generated and seeds is None and not grid
+    confirming = Confirming(
+        seeds=(1 if brief else _SEEDS) if seeds is None else seeds,
+        epochs=final_epochs,
+        grid=grid,
+        brief=brief,
+        test=not no_test and any(image.boxes for image in dataset.part("test")),
+    )
     if earlier:
         folder.require_same(
             {
                 "the data": (earlier.data.identity, data_record.identity),
                 **_space_settings(earlier.space, chosen),
                 "--epochs": (earlier.plan.epochs, epochs),
+                "--grid": (earlier.grid, grid),
                 "--seed": (earlier.seed, seed),
                 "--batch": (earlier.recipe.batch, batch),
             }
         )
         recipe, seed = earlier.recipe, earlier.seed
     return Request(
-        folder,
-        earlier,
-        dataset,
-        data_record,
-        chosen,
-        pinned,
-        first,
-        recipe,
-        seed or 0,
-        epochs,
-        seconds,
-        trials,
+        folder=folder,
+        earlier=earlier,
+        dataset=dataset,
+        data=data_record,
+        space=chosen,
+        pins=pinned,
+        starts=first,
+        recipe=recipe,
+        seed=seed or 0,
+        epochs=epochs,
+        seconds=seconds,
+        trials=trials,
+        confirming=confirming,
     )
+
+
+def _require_room(space: Space, grid: bool, trials: int | None, starts: Sequence[Design]) -> None:
+    references = len(set(space.reference_designs().values()))
+    if not grid and trials and trials < references:
+        raise UserError(
+            f"--trials {trials} is too few: it counts the {references} references. --trials "
+            f"{references + 8} would do for a small search, or train fewer with --references."
+        )
+    if not grid:
+        return
+    designs = len(set(space.designs())) if is_small(space) else math.inf
+    if designs > _LARGEST_GRID:
+        raise UserError(
+            f"--grid takes a space of at most {_LARGEST_GRID} designs, and {space.name} has more. "
+            "Pin choices with --fix and --imgsz, or write a smaller space file."
+        )
+    if starts or (trials and trials < designs):
+        raise UserError(
+            f"A grid trains exactly the {designs} designs of {space.name}. Leave out "
+            f"{'--start' if starts else '--trials'}, or pass --no-grid."
+        )
 
 
 def _with_references(space: Space, names: str | None) -> Space:

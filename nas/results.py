@@ -13,6 +13,7 @@ class SearchResult:
     trials: tuple[Trial, ...]
     front: tuple[Trial, ...]
     picks: dict[str, Trial]  # `best` and `lean`, once any trial has finished.
+    verdict: tuple[str, ...] = ()  # The other figures are in `summary.json`.
 
 
 @dataclass(frozen=True)

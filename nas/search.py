@@ -39,9 +39,24 @@ def search(
         list[Path] | None,
         Option(metavar="YAML", help="An exported design to try first. May be repeated."),
     ] = None,
+    grid: Annotated[
+        bool | None,
+        Option(
+            help="Train every design on every seed, for an ablation.  [default: for odf and didw]",
+            show_default=False,
+        ),
+    ] = None,
     seeds: Annotated[
-        int, Option(min=0, help="Seeds on which to confirm the picks. Only 0 is available.")
-    ] = 0,
+        int | None,
+        Option(min=0, max=100, help="Seeds per confirmed design; 0 skips that.  [default: 3]"),
+    ] = None,
+    final_epochs: Annotated[
+        int | None, Option(min=1, help="Epochs in the confirmation.  [default: the search's]")
+    ] = None,
+    no_test: Annotated[
+        bool,
+        Option("--no-test", help="Confirm on validation data, and leave the test split unseen."),
+    ] = False,
     device: options.Device = "auto",
     batch: options.Batch = None,
     workers: Annotated[
@@ -52,7 +67,7 @@ def search(
     rename: options.Rename = None,
     resplit: options.Resplit = False,
 ) -> SearchResult:
-    """Train designs of a space on your images, and set the Pareto front beside the references.
+    """Train designs of a space on your images, and confirm the best beside the references.
 
     Without --data it runs on a generated sample. Repeating a command resumes its run.
     """
@@ -72,6 +87,9 @@ def search(
         references=references,
         starts=start or [],
         seeds=seeds,
+        final_epochs=final_epochs,
+        no_test=no_test,
+        grid=grid,
         batch=batch,
     )
     from nas.searching import run_search

@@ -1,131 +1,173 @@
-"""A search from start to end: plan, train, write up."""
+"""A search from start to end: plan, search, confirm, write up."""
 
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from nas import preparing
-from nas.agenda import Agenda, Ending
-from nas.machine import Machine
-from nas.pages.reports import write_gallery, write_search_report
+import torch
+
+from nas import preparing, wording
+from nas.agendas.base import Agenda, Bench, Ending
+from nas.agendas.confirmation import ConfirmationAgenda, draw_up
+from nas.agendas.search import SearchAgenda
+from nas.machine import Machine, describe
+from nas.pages.reports import write_search_report
 from nas.request import Request
 from nas.results import SearchResult
-from nas.screen.closing import print_prediction, print_results
+from nas.screen.closing import print_results
 from nas.screen.plan import print_data, print_plan
 from nas.screen.progress import SearchProgress
 from nas.screen.text import say
-from nas.shipping import write_best
+from nas.shipping import latency, write_best
 from nas.sources import from_trial
-from nas.store.folders import RunFolder
-from nas.store.ledger import Ledger, read_trials
+from nas.store.ledger import DATA, LATENCIES, PROCESSOR, Ledger, open_storage, read_run
 from nas.store.records import RunRecord
+from nas.store.run import Run
 from nas.store.tables import write_tables
-from nas.strategy.front import front, picks
-from nas.strategy.planning import Budget, Planner
-from nas.strategy.trial import Trial
+from nas.strategy.front import front, picks, scored
+from nas.strategy.planning import LATENCY_SECONDS, Budget, Planner
 from nas.tuning.local_ray import available_cores
 from nas.tuning.tuner import run_trials
 from nas.workload import Workload
 from search_spaces.errors import UserError
 from trials.devices import using_threads
 
-_OPENING_SECONDS = 25  # Timing the machine, then starting Ray and its workers.
-_CLOSING_SECONDS = 15  # Stopping them, the report and the exports.
+_OPENING_SECONDS = 20  # Timing the machine, then starting Ray and its workers.
+_CLOSING_SECONDS = 10 + 2 * LATENCY_SECONDS  # Stopping them, the exports and the report.
 
 
 @using_threads(1)  # The cores are the workers'. More threads here would only spin.
 def run_search(
     request: Request, device: str, workers: int | None, began: float, dry_run: bool
 ) -> SearchResult:
-    machine = Machine.of(device, available_cores(), workers)
+    machine, folder = Machine.of(device, available_cores(), workers), request.folder
     print_data(request.data)
     overhead = time.monotonic() - began + _OPENING_SECONDS + _CLOSING_SECONDS
     budget = Budget(request.seconds, overhead, request.trials, machine.workers)
-    workload = Workload(request.dataset, request.recipe, request.seed)
-    record, trials = _show_plan(request, workload, budget, machine)
-    if not dry_run:
-        deadline = began + request.seconds - _CLOSING_SECONDS
-        with request.folder.locked():
-            trials = _work(request, record, workload, budget, machine, deadline)
-    return SearchResult(request.folder.path, tuple(trials), tuple(front(trials)), picks(trials))
+    workload = Workload(request.dataset, request.recipe)
+    planner = Planner(
+        request.space, workload.steps_per_epoch, workload.seconds, budget, request.confirming
+    )
+    record = _show_plan(request, workload, planner, machine)
+    if dry_run:
+        return SearchResult(folder.path, (), (), {})
+    with folder.locked():
+        if folder.exists and not request.earlier:
+            raise UserError(
+                f"{folder.path}: another search has just begun there. Name another --out."
+            )
+        folder.write(record.model_copy(update={"data": request.data}))  # The data may have moved.
+        with SearchProgress() as progress:
+            bench = Bench(folder, record, workload, machine, progress)
+            last = _train(request, planner, bench, began + request.seconds - _CLOSING_SECONDS)
+        run = _write_up(request, timed=not bench.interrupted.is_set())
+    _raise_if_cut_short(last, run)
+    trials = tuple(run.trials)
+    return SearchResult(
+        folder.path, trials, tuple(front(trials)), picks(trials), tuple(wording.verdict(run))
+    )
 
 
 def _show_plan(
-    request: Request, workload: Workload, budget: Budget, machine: Machine
-) -> tuple[RunRecord, list[Trial]]:
-    planner = Planner(request.space, workload.steps_per_epoch, workload.seconds, budget)
-    trials: list[Trial] = []
+    request: Request, workload: Workload, planner: Planner, machine: Machine
+) -> RunRecord:
     if record := request.earlier:
-        trials = read_trials(request.folder)
+        trials = read_run(request.folder).trials
         preparing.recall_timings(request, record, trials, workload, machine)
         title, advice = "Plan, resumed", preparing.longer_run_advice(request, record, planner)
     else:
-        record, title, advice = (
-            preparing.new_record(request, workload, planner, machine),
-            "Plan",
-            (),
-        )
+        record = preparing.new_record(request, workload, planner, machine)
+        title, advice, trials = "Plan", (), []
     facts = preparing.plan_facts(request, record, trials, planner, machine)
     print_plan(title, facts, record.notes + advice)
-    return record, trials
+    return record
 
 
-def _work(
-    request: Request,
-    record: RunRecord,
-    workload: Workload,
-    budget: Budget,
-    machine: Machine,
-    deadline: float,
-) -> list[Trial]:
-    folder = request.folder
-    if folder.exists and not request.earlier:
-        raise UserError(f"{folder.path}: another search has just begun there. Name another --out.")
-    folder.write(record.model_copy(update={"data": request.data}))  # The data may have moved.
-    write_gallery(request.dataset, folder.gallery)
-    with Ledger(folder) as ledger, SearchProgress() as progress:
-        ledger.describe(request.data.title)
-        agenda = Agenda(folder, record, ledger, workload, budget, deadline, progress)
-        agenda.queue_first(request.starts)
-        try:
-            with _on_interrupt(agenda.interrupt):
-                if agenda.has_work():
-                    run_trials(agenda, machine)
-        finally:
-            ledger.requeue_running()
+def _train(request: Request, planner: Planner, bench: Bench, deadline: float) -> Agenda:
+    """Search, then confirm. Returns the agenda that ran last."""
+    plan, begun = bench.record.plan, read_run(bench.folder).lineup
+    confirming = request.confirming
+    # An interrupted confirmation gets all the time: more designs could change the picks again.
+    only_confirm = begun and not begun.concluded and confirming.seeds and not request.trials
+    with open_storage(bench.folder) as storage:
+        searched, repeated = Ledger(storage, "search"), Ledger(storage, "confirmation")
+        searched.set(DATA, request.data.title)
+        first = [*planner.unselected(plan.top), *request.starts]
+        most = len({trial.design for trial in searched.trials}) if only_confirm else request.trials
+        search = SearchAgenda(bench, searched, deadline, planner.reserve(plan), most, first)
+        ending = _work_through(search)
+        if not only_confirm or ending is Ending.INTERRUPTED:
+            say(ending.value)
+        cut_short = ending in (Ending.INTERRUPTED, Ending.FAILING)
+        grid_unfinished = confirming.grid and ending is Ending.TIME
+        if cut_short or grid_unfinished or not confirming.seeds or not scored(searched.trials):
+            return search
+        lineup = draw_up(bench, searched.trials, repeated.trials, confirming, deadline)
+        if lineup is None:
+            say("No time is left to confirm even the best design. Repeat the command with more.")
+            return search
+        confirmation = ConfirmationAgenda(bench, repeated, deadline, lineup, searched.trials)
+        if (ending := _work_through(confirmation)) in (Ending.INTERRUPTED, Ending.FAILING):
+            say(ending.value)
+        else:
+            confirmation.conclude(confirming.test)
+        return confirmation
+
+
+def _work_through(agenda: Agenda) -> Ending:
+    try:
+        with _noting_interrupts(agenda.bench.interrupted):
+            if agenda.has_work():
+                run_trials(agenda, agenda.bench.machine)
+    finally:
+        agenda.ledger.requeue_running()
     assert agenda.ending is not None
-    say(agenda.ending.value)
-    _write_up(folder, record, ledger.trials)
-    if agenda.ending is Ending.INTERRUPTED:
+    return Ending.INTERRUPTED if agenda.bench.interrupted.is_set() else agenda.ending
+
+
+def _write_up(request: Request, timed: bool) -> Run:
+    if timed:
+        _measure_latencies(read_run(request.folder))
+    run = read_run(request.folder)
+    if best := picks(run.trials).get("best"):
+        write_best(from_trial(run, best), run.folder, request.dataset)
+    write_tables(run)
+    write_search_report(run)
+    print_results(run)
+    return run
+
+
+def _measure_latencies(run: Run) -> None:
+    processor = describe(torch.device("cpu"))
+    known = dict(run.latencies) if run.processor == processor else {}
+    for trial in scored(run.trials) if run.record.grid else picks(run.trials).values():
+        if trial.design.id not in known:
+            known[trial.design.id] = latency(from_trial(run, trial))
+    with open_storage(run.folder) as storage:
+        ledger = Ledger(storage, "search")
+        ledger.set(LATENCIES, known)
+        ledger.set(PROCESSOR, processor)
+
+
+def _raise_if_cut_short(last: Agenda, run: Run) -> None:
+    if last.bench.interrupted.is_set():
         say("Repeat the command to resume.")
         raise KeyboardInterrupt
-    failures = [trial.failure for trial in ledger.trials if trial.failure]
-    if failures and (agenda.ending is Ending.FAILING or not picks(ledger.trials)):
+    failures = [trial.failure for trial in last.ledger.trials if trial.failure]
+    if failures and (last.ending is Ending.FAILING or not scored(run.trials)):
         hungry = "memory" in failures[-1].lower()
         remedy = " Try fewer --workers, or a new run with a lower --batch." if hungry else ""
         raise UserError(f"the trials keep failing. The last cause: {failures[-1]}{remedy}")
-    return ledger.trials
-
-
-def _write_up(folder: RunFolder, record: RunRecord, trials: list[Trial]) -> None:
-    write_tables(folder, record, trials)
-    write_search_report(folder, record, trials)
-    best = picks(trials).get("best")
-    if best:
-        write_best(from_trial(folder, record, best), folder.path)
-    print_results(folder, record, trials)
-    if best and best.score:
-        print_prediction(folder.path / "best.onnx", record.recipe, best.score)
 
 
 @contextmanager
-def _on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
+def _noting_interrupts(interrupted: threading.Event) -> Iterator[None]:
     """Turn Ctrl-C and SIGTERM into a request to stop, which never lands inside a write."""
     in_main_thread = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
-    before = {number: signal.signal(number, lambda *_: stop()) for number in numbers}
+    before = {number: signal.signal(number, lambda *_: interrupted.set()) for number in numbers}
     try:
         yield
     finally:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nas.store.folders import ModelFolder, RunFolder
-from nas.store.records import FolderRecord, RunRecord
+from nas.store.records import FolderRecord
+from nas.store.run import Run
 from nas.strategy.front import picks
 from nas.strategy.trial import Trial
 from search_spaces.blueprint import Blueprint
@@ -23,6 +24,7 @@ class Source:
     record: FolderRecord | None = None
     weights: Path | None = None
     score: Score | None = None
+    detections: Path | None = None  # On validation data.
 
 
 def open_source(source: str | Path, pick: str | None) -> Source:
@@ -35,12 +37,15 @@ def open_source(source: str | Path, pick: str | None) -> Source:
     return found
 
 
-def from_trial(folder: RunFolder, record: RunRecord, trial: Trial) -> Source:
-    design = _checked(trial.design, folder.path)
-    weights = folder.weights(trial.number)
+def from_trial(run: Run, trial: Trial) -> Source:
+    """The trial's design, with the weights of its best seed on validation data."""
+    trial = run.best_seed(trial)
+    design, weights = _checked(trial.design, run.folder.path), run.folder.weights(trial)
     kept = weights if trial.score and weights.exists() else None
-    blueprint = Blueprint(design, record.data.classes, trial.shape)
-    return Source(trial.name, design, blueprint, record, kept, trial.score)
+    blueprint = Blueprint(design, run.record.data.classes, trial.shape)
+    return Source(
+        trial.name, design, blueprint, run.record, kept, trial.score, run.folder.detections(trial)
+    )
 
 
 def from_model(folder: ModelFolder) -> Source:
@@ -48,7 +53,9 @@ def from_model(folder: ModelFolder) -> Source:
     design = _checked(Design.of(record.choices), folder.path)
     blueprint = Blueprint(design, record.data.classes, record.shape)
     weights = folder.weights if record.validation else None
-    return Source(record.name, design, blueprint, record, weights, record.validation)
+    return Source(
+        record.name, design, blueprint, record, weights, record.validation, folder.detections
+    )
 
 
 def _without_run(name: str, path: Path) -> Source:
@@ -67,14 +74,14 @@ def _without_run(name: str, path: Path) -> Source:
 
 
 def _from_run(folder: RunFolder, pick: str) -> Source:
-    from nas.store.ledger import read_trials  # Only a run needs Optuna.
+    from nas.store.ledger import read_run  # Only a run needs Optuna.
 
-    record, trials = folder.read(), read_trials(folder)
-    references = {name: trial for trial in trials for name in trial.references}
-    named = picks(trials) | references
-    numbered = {key: trial for trial in trials for key in (str(trial.number), trial.design.id)}
-    if trial := (numbered | named).get(pick):
-        return from_trial(folder, record, trial)
+    run = read_run(folder)
+    trials = run.trials
+    named = picks(trials) | {name: trial for trial in trials for name in trial.references}
+    by_id = {trial.design.id: trial for trial in (*run.repeats, *trials)}
+    if trial := (by_id | {str(each.number): each for each in trials} | named).get(pick):
+        return from_trial(run, trial)
     if pick in ("best", "lean"):
         raise UserError(f"{folder.path}: no trial has finished. Repeat the search to resume it.")
     known = [*named, f"trials 0 to {len(trials) - 1}"]

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from nas.machine import describe
-from nas.pages.reports import write_gallery, write_model_report
+from nas.pages.reports import write_model_report
 from nas.results import TrainResult
 from nas.screen.closing import print_model
 from nas.screen.plan import lost_defects, print_data, print_plan
@@ -22,17 +22,18 @@ from search_spaces.choices import checked
 from search_spaces.cost import cost_of
 from search_spaces.design import Design
 from search_spaces.errors import UserError
+from trials.course import Course, Outputs
 from trials.data.cache import cached, training_images
 from trials.data.dataset import Dataset
+from trials.data.findings import counted
 from trials.data.locating import require_outside
 from trials.data.sizes import canvas, top_size
-from trials.detecting import detect
-from trials.finishing import Finish
+from trials.detecting import detect_on_test
+from trials.latency import milliseconds
 from trials.recipe import Recipe
-from trials.records import Score, Update
+from trials.records import Score
 from trials.scoring import score
-from trials.training import Job, Training
-from trials.weights import load_tensors, save_tensors, trained_model
+from trials.training import Job
 
 _STEPS = 8000  # A long schedule, unless that is outside these epochs.
 _LEAST_EPOCHS, _MOST_EPOCHS = 40, 300
@@ -95,8 +96,8 @@ def new_model(
 def train_model(
     folder: ModelFolder, record: ModelRecord, dataset: Dataset, device: torch.device, test: bool
 ) -> TrainResult:
-    if test and not dataset.part("test"):
-        raise UserError(f"--test: {dataset.name} has no test split.")
+    if test and not any(image.boxes for image in dataset.part("test")):
+        raise UserError(f"--test: {dataset.name} has no test split with boxes.")
     design = Design.of(record.choices)
     blueprint = Blueprint(design, dataset.classes, record.shape)
     print_data(record.data)
@@ -104,7 +105,7 @@ def train_model(
         ("Design", f"{record.name}: width {design.choices['width']:g}; {changes(design)}"),
         (
             "Training",
-            f"{record.epochs} epochs at {record.shape[1]}×{record.shape[0]}, from scratch",
+            f"{counted(record.epochs, 'epoch')} at {record.shape[1]}×{record.shape[0]}, from scratch",
         ),
         ("Machine", describe(device)),
         ("Folder", str(folder.path)),
@@ -114,18 +115,18 @@ def train_model(
     )
     with folder.locked():
         folder.write(record)
-        write_gallery(dataset, folder.gallery)
         validation = record.validation or _fit(folder, record, blueprint, dataset, device)
         record = record.model_copy(update={"validation": validation})
         folder.write(record)
         folder.checkpoint.unlink(missing_ok=True)
         if test and not record.test:
-            record = record.model_copy(
-                update={"test": _test(folder, record, blueprint, dataset, device)}
-            )
+            found = detect_on_test(blueprint, folder.weights, dataset, record.recipe, device)
+            record = record.model_copy(update={"test": score(found, validation.confidence)})
             folder.write(record)
+        write_best(from_model(folder), folder, dataset)
+        record = record.model_copy(update={"latency": milliseconds(folder.path / "best.onnx")})
+        folder.write(record)
         write_model_report(folder, record)
-        write_best(from_model(folder), folder.path)
     print_model(folder, record)
     return TrainResult(folder.path, validation, record.test)
 
@@ -138,32 +139,24 @@ def _fit(
     device: torch.device,
 ) -> Score:
     images = training_images(dataset, blueprint.design.imgsz)
-    training = Training(Job(blueprint, images, record.recipe, record.epochs, record.seed), device)
+    job = Job(blueprint, images, record.recipe, record.epochs, record.seed)
+    outputs = Outputs(cached(dataset, "val", record.shape), folder.weights, folder.detections)
+    course = Course(job, outputs, device)
     if folder.checkpoint.exists():
-        training.restore(load_tensors(folder.checkpoint))
+        course.restore(folder.checkpoint)
     saved = time.monotonic()
     with Bars() as bars:
         bars.add(0, record.name)
-        while not training.done:
+        while True:
             try:
-                loss = training.advance(1)
+                update = course.advance(1)
             except (FloatingPointError, torch.OutOfMemoryError) as error:
                 raise UserError(
                     f"Training failed: {error}. Try another --batch or --seed."
                 ) from None
-            bars.advanced(0, Update(training.step / training.steps, 0, loss))
+            if update.score:
+                return update.score
+            bars.advanced(0, update)
             if time.monotonic() > saved + _CHECKPOINT_SECONDS:
-                save_tensors(training.state(), folder.checkpoint)
+                course.save(folder.checkpoint)
                 saved = time.monotonic()
-    return Finish(cached(dataset, "val", record.shape), folder.weights, folder.detections)(training)
-
-
-def _test(
-    folder: ModelFolder,
-    record: ModelRecord,
-    blueprint: Blueprint,
-    dataset: Dataset,
-    device: torch.device,
-) -> Score:
-    model, images = trained_model(blueprint, folder.weights), cached(dataset, "test", record.shape)
-    return score(detect(model.to(device), images, record.recipe))

@@ -7,12 +7,15 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Sequence
 
+from nas.confirmation import verdict as confirmed
 from nas.store.records import RunRecord
-from nas.store.tables import finalists
-from nas.strategy.front import front, picks, scored
+from nas.store.run import Run
+from nas.strategy.controls import is_plain
+from nas.strategy.front import finalists, front, picks, scored
 from nas.strategy.trial import Trial
 from search_spaces.choices import STAGES, STOCK
 from search_spaces.design import Design
+from trials.data.findings import counted
 from trials.records import Score
 
 _NAMED = {
@@ -24,6 +27,7 @@ _NAMED = {
     "wavelet": "{}",
     "wavelet_levels": "{} wavelet levels",
 }
+NO_BASELINE = "No pretrained model was compared: the references were trained from scratch too."
 HEADER = ("Trial", "Design", "mAP@0.5", "GFLOPs", "Params", "Width", "Input", "Front")
 
 
@@ -77,14 +81,31 @@ def standings(trials: Sequence[Trial]) -> list[Trial]:
     ]
 
 
-def verdict(trials: Sequence[Trial]) -> list[str]:
+def verdict(run: Run) -> list[str]:
+    return confirmed.verdict(run.outcome) if run.outcome else _unconfirmed(run.trials)
+
+
+def warnings(run: Run) -> list[str]:
+    if run.outcome:
+        return [*run.record.notes, *confirmed.warnings(run.outcome, run.test_scorings)]
+    why = (
+        "The confirmation has not ended: repeat the command."
+        if run.lineup
+        else "--seeds 3 does that."
+    )
+    return [*run.record.notes, f"Nothing is confirmed on fresh seeds or on test data. {why}"]
+
+
+def _unconfirmed(trials: Sequence[Trial]) -> list[str]:
     chosen = picks(trials)
     if not chosen:
         return ["No trial has finished yet."]
     best, lean = chosen["best"], chosen["lean"]
     rival = max((t for t in scored(trials) if t.references), key=lambda t: t.map50, default=None)
     figures = f"{100 * best.map50:.1f} mAP@0.5 at {best.gflops:#.3g} GFLOPs"
-    if best.references:
+    if is_plain(best.design):
+        lines = [f"No design found is more accurate than plain YOLO11 ({best.label}): {figures}."]
+    elif best.references:
         lines = [f"No design found is more accurate than the reference {best.label}: {figures}."]
     else:
         lines = [f"The most accurate design is {best.label}: {figures}."]
@@ -108,12 +129,12 @@ def verdict(trials: Sequence[Trial]) -> list[str]:
     return lines
 
 
-def method(record: RunRecord) -> str:
+def search_method(record: RunRecord) -> str:
     return (
-        f"All designs, references too, were trained from scratch for {record.plan.epochs} epochs "
+        f"All designs, references too, were trained from scratch for {counted(record.plan.epochs, 'epoch')} "
         f"on one seed, and scored on {len(record.data.split['val']):,} validation images at NMS "
         f"{record.recipe.nms_iou}. ± is the standard error from those images. The highest of many "
-        "scores is likely too good. No pretrained model was compared."
+        "scores is likely too good."
     )
 
 

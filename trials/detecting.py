@@ -1,5 +1,7 @@
 """Run a model over cached images, and match what it finds with the labels."""
 
+from collections.abc import Sequence, Sized
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,17 +11,25 @@ from torch import Tensor, nn
 from torchvision.ops import box_iou
 from ultralytics.utils.nms import non_max_suppression
 
+from search_spaces.blueprint import Blueprint
 from trials.augment import as_floats, as_input
-from trials.data.cache import CachedImages
+from trials.data.cache import CachedImages, Floats, cached
+from trials.data.dataset import Dataset
 from trials.recipe import Recipe
-from trials.records import Detections
-
-HIT_IOU = 0.5
+from trials.records import IOUS, Detections
+from trials.weights import trained_model
 
 
 def detect(model: nn.Module, images: CachedImages, recipe: Recipe) -> Detections:
     names: Any = model.names
     return match(predict(model, images, recipe), images, len(names))
+
+
+def detect_on_test(
+    blueprint: Blueprint, weights: Path, dataset: Dataset, recipe: Recipe, device: torch.device
+) -> Detections:
+    model = trained_model(blueprint, weights).to(device)
+    return detect(model, cached(dataset, "test", blueprint.shape), recipe)
 
 
 @torch.no_grad()
@@ -41,26 +51,40 @@ def predict(model: nn.Module, images: CachedImages, recipe: Recipe) -> list[Tens
 
 
 def match(found: list[Tensor], images: CachedImages, classes: int) -> Detections:
-    image = np.repeat(np.arange(len(found), dtype=np.int32), [len(each) for each in found])
-    rows, frames = torch.cat(found).numpy(), images.frames[image]
-    counts = [np.bincount(boxes[:, 0].astype(int), minlength=classes) for boxes in images.boxes]
+    image, true_image = _image_of_each(found), _image_of_each(images.boxes)
+    rows, boxes = torch.cat(found).numpy(), np.concatenate(images.boxes)
+    firsts = np.searchsorted(true_image, np.arange(len(images)))
+    labelled = np.zeros((len(images), classes), np.int32)
+    np.add.at(labelled, (true_image, boxes[:, 0].astype(int)), 1)
+    true_corners = _without_padding(boxes[:, 1:], images.frames[true_image])
     return Detections(
         image=image,
         label=rows[:, 5].astype(np.int32),
         confidence=rows[:, 4],
-        corners=(rows[:, :4] - np.tile(frames[:, :2], 2)) / np.tile(frames[:, 2:], 2),
-        hit=np.concatenate([_hits(*pair) for pair in zip(found, images.boxes, strict=True)]),
-        labelled=np.array(counts, np.int32),
+        corners=_without_padding(rows[:, :4], images.frames[image]),
+        matches=np.concatenate(list(map(_matches, found, images.boxes, firsts))),
+        truth=np.column_stack([true_image, boxes[:, 0], true_corners]).astype(np.float32),
+        labelled=labelled,
     )
 
 
-def _hits(found: Tensor, boxes: NDArray[np.float32]) -> NDArray[np.bool_]:
+def _image_of_each(per_image: Sequence[Sized]) -> NDArray[np.int32]:
+    return np.repeat(np.arange(len(per_image), dtype=np.int32), list(map(len, per_image)))
+
+
+def _without_padding(corners: Floats, frames: Floats) -> Floats:
+    return (corners - np.tile(frames[:, :2], 2)) / np.tile(frames[:, 2:], 2)
+
+
+def _matches(found: Tensor, boxes: Floats, first: int) -> NDArray[np.int32]:
     """In order of confidence, each detection takes the free box of its class that fits best."""
     truth = torch.tensor(boxes)
     overlaps = (box_iou(found[:, :4], truth[:, 1:]) * (found[:, 5:] == truth[:, 0])).numpy()
-    hits = np.zeros(len(found), bool)
-    for index in np.flatnonzero((overlaps >= HIT_IOU).any(1)):
-        best = overlaps[index].argmax()
-        if overlaps[index, best] >= HIT_IOU:
-            hits[index], overlaps[:, best] = True, 0
-    return hits
+    matches = np.full((len(found), len(IOUS)), -1, np.int32)
+    free = np.ones((len(IOUS), len(boxes)), bool)
+    for index in np.flatnonzero((overlaps >= IOUS[0]).any(1)):
+        available = overlaps[index] * free
+        close = available.max(1) >= IOUS
+        best = available.argmax(1)[close]
+        matches[index, close], free[close, best] = first + best, False
+    return matches

@@ -1,52 +1,53 @@
-"""The one scorer: mAP@0.5 as Ultralytics defines it, and its standard error."""
-
-import math
+"""The one scorer: mAP as Ultralytics defines it, and its standard error."""
 
 import numpy as np
 from numpy.typing import NDArray
 from ultralytics.utils.metrics import compute_ap
 
 from trials.records import Detections, Score
+from trials.resampling import Bootstrap
+from trials.thresholds import overall_threshold
 
 _RESAMPLES = 200
-_STOCK_THRESHOLD = 0.25
 
 
-def score(detections: Detections) -> Score:
-    order = np.argsort(-detections.confidence, kind="stable")
+def score(detections: Detections, confidence: float | None = None) -> Score:
+    """Give test data the `confidence` that was chosen on validation data."""
+    confidence = overall_threshold(detections) if confidence is None else confidence
+    averages, precisions, recalls = average_precisions(detections), [], []
+    for label in averages:
+        sure = detections.hit[(detections.label == label) & (detections.confidence >= confidence)]
+        precisions.append(sure.sum() / max(len(sure), 1))
+        recalls.append(sure.sum() / detections.labelled[:, label].sum())
+    at_half = {label: each[0] for label, each in averages.items()}
     images, classes = detections.labelled.shape
-    ranked = [order[detections.label[order] == label] for label in range(classes)]
-
-    def precisions(repeats: NDArray[np.int64]) -> list[float | None]:
-        return [
-            _average_precision(np.repeat(detections.hit[rows], repeats[detections.image[rows]]), n)
-            for rows, n in zip(ranked, repeats @ detections.labelled, strict=True)
-        ]
-
-    per_class = precisions(np.ones(images, np.int64))
-    draws = np.random.default_rng(0).multinomial(images, [1 / images] * images, _RESAMPLES)
-    spread = np.std([_mean(precisions(repeats)) for repeats in draws])
     return Score(
-        _mean(per_class), float(spread), tuple(per_class), _best_threshold(detections, order)
+        map50=_mean(list(at_half.values())),
+        standard_error=float(Bootstrap(range(images), _RESAMPLES).shifts(detections).std()),
+        per_class=tuple(map(at_half.get, range(classes))),
+        confidence=confidence,
+        precision=_mean(precisions),
+        recall=_mean(recalls),
+        map50_95=_mean(list(map(_mean, averages.values()))),
     )
 
 
-def _average_precision(hits: NDArray[np.bool_], labelled: int) -> float | None:
-    if not labelled:
-        return None
+def average_precisions(detections: Detections) -> dict[int, list[float]]:
+    """Of each class that has labelled boxes, at each IoU."""
+    labelled = detections.labelled.sum(0).tolist()
+    return {
+        label: [_average(hits, labelled[label]) for hits in detections.matches[rows].T >= 0]
+        for label, rows in enumerate(detections.ranked())
+        if labelled[label]
+    }
+
+
+def _average(hits: NDArray[np.bool_], labelled: int) -> float:
     if not hits.any():
         return 0.0
     found = hits.cumsum()
-    curve = found / labelled, found / np.arange(1, len(hits) + 1)
-    return float(compute_ap(*curve)[0])
+    return float(compute_ap(found / labelled, found / np.arange(1, len(hits) + 1))[0])
 
 
-def _mean(precisions: list[float | None]) -> float:
-    return float(np.mean([each for each in precisions if each is not None] or [0]))
-
-
-def _best_threshold(detections: Detections, order: NDArray[np.int64]) -> float:
-    if not detections.hit.any():
-        return _STOCK_THRESHOLD
-    f1 = detections.hit[order].cumsum() / (np.arange(1, len(order) + 1) + detections.labelled.sum())
-    return math.floor(1000 * float(detections.confidence[order[f1.argmax()]])) / 1000
+def _mean(values: list[float]) -> float:
+    return float(np.mean(values or [0]))

@@ -61,12 +61,12 @@ class Training:
     def done(self) -> bool:
         return self.step == self.steps
 
-    def advance(self, seconds: float) -> float:
-        """Take steps for about this long, and at least one. Returns their mean loss."""
+    def advance(self, seconds: float, until: int | None = None) -> float:
+        """Take at least one step, then more for about this long. Returns their mean loss."""
         end = time.monotonic() + seconds
         self.model.train()
         losses = [self._take_step()]
-        while not self.done and time.monotonic() < end:
+        while self.step < (until or self.steps) and time.monotonic() < end:
             losses.append(self._take_step())
         loss = torch.stack(losses).mean().item()
         if not math.isfinite(loss):

@@ -18,8 +18,7 @@ def write_page(dataset: Dataset, summary: Summary, path: Path | None) -> Path:
     path = path or cache_root() / "pages" / f"data-{dataset.digest}.html"
     # The test split must not inform any choice.
     shown = [image for image in dataset.images if image.split != "test"]
-    samples = [(picture, None) for picture in pictures(shown, _SAMPLES)]
-    html = render("data.html", summary=summary, samples=samples)
+    html = render("data.html", summary=summary, samples=pictures(shown, _SAMPLES))
     try:
         if path.exists() and not _is_ours(path):
             raise UserError(f"{path}: already exists and is not a page of samples. Name another.")

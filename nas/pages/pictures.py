@@ -17,7 +17,6 @@ _LONG_SIDE = 640
 
 @dataclass(frozen=True)
 class Picture:
-    index: int  # Among the images that it was picked from.
     name: str
     split: str
     jpeg: str  # In base 64.
@@ -32,14 +31,19 @@ def pictures(images: Sequence[LabelledImage], count: int) -> list[Picture]:
             by_class[label].append(index)
     each = -(-count // max(len(by_class), 1))
     spread = [found[:: max(1, len(found) // each)] for _, found in sorted(by_class.items())]
-    in_turn = dict.fromkeys(index for index in chain(*zip_longest(*spread)) if index is not None)
-    return [_picture(index, images[index]) for index in list(in_turn)[: max(count, len(by_class))]]
+    return [picture(images[index]) for index in in_turn(spread)[: max(count, len(by_class))]]
 
 
-def _picture(index: int, image: LabelledImage) -> Picture:
+def in_turn(lists: Sequence[Sequence[int]]) -> list[int]:
+    """The first of each, then the second of each, and so on, without repeats."""
+    return list(dict.fromkeys(each for each in chain(*zip_longest(*lists)) if each is not None))
+
+
+def picture(image: LabelledImage) -> Picture:
     scale = min(1, _LONG_SIDE / max(image.width, image.height))
     size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
     pixels = cv2.resize(decode(image.path).pixels, size, interpolation=cv2.INTER_AREA)
-    encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
-    jpeg = base64.b64encode(encoded.tobytes()).decode()
-    return Picture(index, image.name, image.split, jpeg, image.boxes)
+    encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
+    return Picture(
+        image.name, image.split, base64.b64encode(encoded.tobytes()).decode(), image.boxes
+    )

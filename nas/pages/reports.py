@@ -1,75 +1,93 @@
 """`report.html`, of a search and of one trained model."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter
+from plotly.offline import get_plotlyjs
 
 from nas import wording
-from nas.pages.pictures import Picture, pictures
-from nas.pages.plots import pareto_plots
+from nas.confirmation import verdict
+from nas.pages import charts
+from nas.pages.gallery import Gallery, read_gallery
+from nas.pages.pareto import pareto_plots
 from nas.pages.rendering import render
-from nas.store.folders import ModelFolder, RunFolder
-from nas.store.records import ModelRecord, RunRecord
+from nas.store.folders import ModelFolder
+from nas.store.records import FolderRecord, ModelRecord
+from nas.store.run import Run
+from nas.strategy.effects import effects
 from nas.strategy.front import picks
-from nas.strategy.trial import Trial
 from search_spaces.design import Design
 from search_spaces.errors import UserError
-from trials.data.dataset import Box, Dataset
 from trials.files import write_text
+from trials.mistakes import mistakes, precision_curves
 from trials.records import Detections, Score
-
-_PICTURES = 12
+from trials.thresholds import ClassThresholds, class_thresholds
 
 
 @dataclass(frozen=True)
 class _Model:
+    """The part of a report that is about one model, on validation data."""
+
     name: str
     score: Score
-    gallery: list[tuple[Picture, list[Box]]]
+    thresholds: list[ClassThresholds]
+    precision_plot: str
+    confusion: list[list[int]]
+    gallery: Gallery | None
 
 
-def write_gallery(dataset: Dataset, path: Path) -> None:
-    """Keep the report's pictures, so that it can be made again without the data."""
-    write_text(path, json.dumps(list(map(asdict, pictures(dataset.part("val"), _PICTURES)))))
-
-
-def write_search_report(folder: RunFolder, record: RunRecord, trials: Sequence[Trial]) -> None:
-    best = picks(trials).get("best")
-    model = None
-    if best and best.score:
-        model = _model(best.label, best.score, folder.gallery, folder.detections(best.number))
+def write_search_report(run: Run) -> None:
+    chosen, model = picks(run.trials), None
+    if chosen:
+        best = run.best_seed(chosen["best"])
+        assert best.score is not None
+        detections = run.folder.detections(best)
+        model = _model(best.label, best.score, run.record, detections, run.folder.gallery)
+    shown = dict.fromkeys([*chosen.values(), *(t for t in run.trials if t.references)])
+    curves = {trial.label: (trial.epochs, trial.score.curve) for trial in shown if trial.score}
+    worth = effects(run.trials)
     page = render(
         "search.html",
-        record=record,
+        run=run,
+        record=run.record,
         model=model,
+        picks=chosen,
         wording=wording,
-        trials=trials,
-        rows=wording.rows(trials),
-        plots=pareto_plots(trials),
+        confirmed=verdict,
+        rows=wording.rows(run.trials),
+        plotly=get_plotlyjs(),
+        plots=pareto_plots(run.trials),
+        intervals=run.outcome and run.outcome.comparisons and charts.differences(run.outcome),
+        effects=worth and charts.effects(worth),
+        learning=curves and charts.learning(curves),
     )
-    write_text(folder.report, page)
+    write_text(run.folder.report, page)
 
 
 def write_model_report(folder: ModelFolder, record: ModelRecord) -> None:
     if record.validation is None:
         raise UserError(f"{folder.path}: its training has not ended. Repeat the command to resume.")
-    model = _model(record.name, record.validation, folder.gallery, folder.detections)
-    design = Design(tuple(record.choices.items()))
-    page = render("model.html", record=record, model=model, wording=wording, design=design)
+    page = render(
+        "model.html",
+        record=record,
+        model=_model(record.name, record.validation, record, folder.detections, folder.gallery),
+        wording=wording,
+        design=Design(tuple(record.choices.items())),
+        plotly=get_plotlyjs(),
+        learning=charts.learning({record.name: (record.epochs, record.validation.curve)}),
+    )
     write_text(folder.report, page)
 
 
-def _model(name: str, score: Score, gallery: Path, detections: Path) -> _Model:
+def _model(
+    name: str, score: Score, record: FolderRecord, detections: Path, gallery: Path
+) -> _Model:
     found = Detections.load(detections)
-    sure = found.confidence >= score.confidence
-    shown = []
-    for picture in TypeAdapter(list[Picture]).validate_python(json.loads(gallery.read_bytes())):
-        rows = sure & (found.image == picture.index)
-        pairs = zip(
-            found.label[rows].tolist(), found.corners[rows].clip(0, 1).tolist(), strict=True
-        )
-        shown.append((picture, [Box(label, *corners) for label, corners in pairs]))
-    return _Model(name, score, shown)
+    return _Model(
+        name=name,
+        score=score,
+        thresholds=class_thresholds(found),
+        precision_plot=charts.precision(precision_curves(found), record.data.classes),
+        confusion=mistakes(found, score.confidence).confusion.tolist(),
+        gallery=read_gallery(gallery, detections),
+    )

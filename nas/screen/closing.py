@@ -6,51 +6,82 @@ from pathlib import Path
 
 from nas import wording
 from nas.cli import console
+from nas.confirmation import verdict
+from nas.confirmation.outcome import Outcome
 from nas.screen.text import print_facts, say, table
-from nas.store.folders import ModelFolder, RunFolder
-from nas.store.records import ModelRecord, RunRecord
-from nas.strategy.front import picks, scored
+from nas.store.folders import ModelFolder
+from nas.store.records import ModelRecord
+from nas.store.run import Run
+from nas.strategy.front import picks
 from nas.strategy.trial import Trial
+from trials.data.findings import counted
 from trials.recipe import Recipe
 from trials.records import Score
 
 
-def print_results(folder: RunFolder, record: RunRecord, trials: Sequence[Trial]) -> None:
+def print_results(run: Run) -> None:
+    _print_search(run)
+    if run.outcome:
+        _print_confirmation(run, run.outcome)
     say()
-    say(f"The front and the references, on {record.data.title}", "bold")
-    cells = wording.rows(trials)
-    rows = [cells[trial.number] for trial in wording.standings(trials)]
-    console.print(table(wording.HEADER, rows, (1, 7)), soft_wrap=False)
-    states = Counter(trial.state for trial in trials)
-    say()
-    say(
-        f"{len(scored(trials))} designs trained, {states['FAIL']} failed, {states['WAITING']} "
-        f"waiting. {wording.method(record)}"
-    )
-    for note in record.notes:
+    for note in wording.warnings(run):
         say(f"- {note}", "yellow")
-    say()
-    for line in wording.verdict(trials):
+    for line in wording.verdict(run):
         say(line, "bold")
-    chosen = picks(trials)
-    print_facts((pick, wording.changes(trial.design)) for pick, trial in chosen.items())
-    if not chosen:
-        return
+    say(wording.NO_BASELINE)
+    if chosen := picks(run.trials):
+        print_facts((pick, f"{t.label}: {wording.changes(t.design)}") for pick, t in chosen.items())
+        _print_next_steps(run, run.best_seed(chosen["best"]))
+
+
+def _print_search(run: Run) -> None:
     say()
-    say(f"Report: {folder.report}")
-    say(f"best.pt and best.onnx had only the search's {record.plan.epochs} epochs. Next:")
-    path = _argument(folder.path)
+    say(f"The front and the references, on {run.record.data.title}", "bold")
+    cells = wording.rows(run.trials)
+    _print_table(
+        wording.HEADER, [cells[each.number] for each in wording.standings(run.trials)], 1, 7
+    )
+    states = Counter(trial.state for trial in run.trials)
+    say(
+        f"{counted(states['COMPLETE'], 'design')} trained, {states['FAIL']} failed, "
+        f"{states['WAITING']} waiting. {wording.search_method(run.record)}"
+    )
+
+
+def _print_confirmation(run: Run, outcome: Outcome) -> None:
+    say()
+    say("Confirmation", "bold")
+    _print_table(verdict.HEADER, verdict.design_rows(outcome), 0, 1)
+    if outcome.comparisons:
+        _print_table(verdict.COMPARISON_HEADER, verdict.comparison_rows(outcome), 0, 1, 4)
+    say(verdict.method(outcome))
+    if run.ablation:
+        say(f"The ablation table: {run.folder.path / 'ablation.csv'}, and ablation.tex")
+
+
+def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]], *words: int) -> None:
+    console.print(table(header, rows, words), soft_wrap=False)
+    say()
+
+
+def _print_next_steps(run: Run, best: Trial) -> None:
+    say()
+    say(f"Report: {run.folder.report}")
+    say(f"best.pt and best.onnx had only the search's {counted(best.epochs, 'epoch')}. Next:")
+    path = _argument(run.folder.path)
     for purpose, *arguments in (
         ("train the best design in full", "nas.train", path),
         ("export another", "nas.export", path, "--pick", "lean", "--out", "lean.onnx"),
         ("explore the trials", "nas.dashboard", path),
     ):
         say(f"  {wording.command('python', '-m', *arguments)}  # {purpose}")
+    assert best.score is not None
+    print_prediction(run.folder.path / "best.onnx", run.record.recipe, best.score)
 
 
 def print_model(folder: ModelFolder, record: ModelRecord) -> None:
     assert record.validation is not None
-    say(f"{record.name} after {record.epochs} epochs on {record.data.title}", "bold")
+    say(f"{record.name} after {counted(record.epochs, 'epoch')} on {record.data.title}", "bold")
     for split, score in (("val", record.validation), ("test", record.test)):
         if score:
             print_facts(

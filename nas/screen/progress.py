@@ -59,23 +59,29 @@ class Bars:
 
 class SearchProgress(Bars):
     def started(self, trial: Trial) -> None:
-        self.add(trial.number, f"trial {trial.number} {trial.label}")
+        self.add(trial.number, _title(trial))
 
-    def ended(self, trial: Trial, trials: Sequence[Trial]) -> None:
+    def ended(self, trial: Trial) -> None:
         self._bars.remove_task(self._tasks.pop(trial.number))
-        name = f"trial {trial.number} {trial.label}"
         if trial.failure:
-            self._log(f"{name} failed: {trial.failure.splitlines()[0]}", "red")
+            self._log(f"{_title(trial)} failed: {trial.failure.splitlines()[0]}", "red")
             return
         self._log(
-            f"{name}: mAP@0.5 {100 * trial.map50:.1f}, {trial.gflops:#.3g} GFLOPs, "
+            f"{_title(trial)}: mAP@0.5 {100 * trial.map50:.1f}, {trial.gflops:#.3g} GFLOPs, "
             f"{trial.params / 1e6:.2f} M parameters, in {format_duration(trial.seconds)}"
         )
-        leaders = front(trials)
-        cells = wording.rows(trials)
+
+    def show_front(self, trials: Sequence[Trial], changed: bool) -> None:
+        leaders, cells = front(trials), wording.rows(trials)
         rows = [cells[each.number] for each in leaders[:_FRONT_ROWS]]
         self._live.update(
             Group("\nThe front so far", table(wording.HEADER, rows, (1, 7)), self._bars)
         )
-        if trial in leaders and not console.is_terminal:
+        if changed and not console.is_terminal:
             self._log("front: " + ", ".join(f"{t.label} {100 * t.map50:.1f}" for t in leaders))
+
+
+def _title(trial: Trial) -> str:
+    if trial.stage == "search":
+        return f"trial {trial.number} {trial.label}"
+    return f"{trial.label} on seed {trial.seed}"

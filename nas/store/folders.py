@@ -10,7 +10,9 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from nas.store.records import FolderRecord, ModelRecord, RunRecord
+from nas.strategy.trial import Trial
 from search_spaces.errors import UserError
+from trials.data.dataset import Split
 from trials.files import PARTIAL_PREFIX, write_text
 
 _Record = TypeVar("_Record", bound=FolderRecord)
@@ -104,11 +106,11 @@ class Folder(Generic[_Record]):
 class RunFolder(Folder[RunRecord]):
     record_name, kind, record_type = "run.json", "a search", RunRecord
 
-    def weights(self, trial: int) -> Path:
-        return self.artifacts / f"trial-{trial}.safetensors"
+    def weights(self, trial: Trial) -> Path:
+        return self.artifacts / f"{trial.key}.safetensors"
 
-    def detections(self, trial: int) -> Path:
-        return self.artifacts / f"trial-{trial}.npz"
+    def detections(self, trial: Trial, split: Split = "val") -> Path:
+        return self.artifacts / f"{trial.key}-{split}.npz"
 
 
 class ModelFolder(Folder[ModelRecord]):
@@ -117,5 +119,5 @@ class ModelFolder(Folder[ModelRecord]):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.weights = self.artifacts / "weights.safetensors"
-        self.detections = self.artifacts / "validation.npz"
+        self.detections = self.artifacts / "val.npz"
         self.checkpoint = self.artifacts / "checkpoint.safetensors"

@@ -1,74 +1,129 @@
-"""The Optuna study, which is the only record of a run's trials and scores."""
+"""The Optuna storage, which is the only record of a run's trials and scores."""
 
 import warnings
-from dataclasses import asdict, replace
-from typing import Any, cast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Generic, TypeVar, cast
 
 import optuna
 from optuna.exceptions import ExperimentalWarning, StorageInternalError
 from optuna.storages import RDBStorage
 from optuna.trial import FrozenTrial, TrialState
+from pydantic import TypeAdapter
 from sqlalchemy import URL
 from sqlalchemy.exc import DatabaseError
 
+from nas.confirmation.lineup import Lineup
 from nas.store.folders import RunFolder
+from nas.store.run import Run
 from nas.strategy.distributions import DIRECTIONS, as_optuna
-from nas.strategy.trial import State, Trial
+from nas.strategy.front import scored
+from nas.strategy.trial import Stage, State, Trial
 from search_spaces.design import Design
 from search_spaces.errors import UserError
 from search_spaces.space import Space
 from trials.records import Score
 
-_STUDY = "search"
 OBJECTIVES = ["mAP@0.5", "GFLOPs", "Parameters"]
+_SCORE = TypeAdapter(Score)
+_Value = TypeVar("_Value")
+
+
+class Note(Generic[_Value]):
+    """A typed attribute of a study."""
+
+    def __init__(self, name: str, kind: Any, default: _Value) -> None:
+        self.name, self.default = name, default
+        self.adapter: TypeAdapter[_Value] = TypeAdapter(kind)
+
+
+# Of the search.
+DATA = Note[str]("data", str, "")
+LATENCIES = Note[dict[str, float]]("latency_ms", dict[str, float], {})
+PROCESSOR = Note[str]("latency_processor", str, "")
+# Of the confirmation.
+LINEUP = Note[Lineup | None]("lineup", Lineup, None)
+TEST_SCORES = Note[dict[str, Score]]("test_scores", dict[str, Score], {})
+TEST_SCORINGS = Note[int]("test_scorings", int, 0)
+
+
+@contextmanager
+def open_storage(folder: RunFolder) -> Iterator[RDBStorage]:
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    file = folder.path.absolute() / "study.db"
+    try:
+        storage = RDBStorage(URL.create("sqlite", database=str(file)).render_as_string())
+        try:
+            yield storage
+        finally:
+            storage.remove_session()
+            storage.engine.dispose()
+    except (DatabaseError, StorageInternalError) as error:
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        raise UserError(f"{file}: cannot be used: {cause}.") from None
+
+
+def read_run(folder: RunFolder) -> Run:
+    record = folder.read()
+    with open_storage(folder) as storage:
+        search, confirmation = Ledger(storage, "search"), Ledger(storage, "confirmation")
+    lineup = confirmation.get(LINEUP)
+    return Run(
+        folder=folder,
+        record=record,
+        trials=search.trials,
+        repeats=confirmation.trials,
+        lineup=lineup if lineup and lineup.searched == len(scored(search.trials)) else None,
+        test_scores=confirmation.get(TEST_SCORES),
+        test_scorings=confirmation.get(TEST_SCORINGS),
+        latencies=search.get(LATENCIES),
+        processor=search.get(PROCESSOR),
+    )
 
 
 class Ledger:
-    """Use it in a `with` block. It holds the trials as they stood when it was opened or changed."""
+    """One study, as it stood when this was made and as this has changed it since."""
 
-    def __init__(self, folder: RunFolder) -> None:
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
-        self._file = folder.path.absolute() / "study.db"
-        url = URL.create("sqlite", database=str(self._file)).render_as_string()
-        try:
-            self.storage = RDBStorage(url)
-            if not self.storage.get_all_studies():
-                study = optuna.create_study(
-                    storage=self.storage, study_name=_STUDY, directions=DIRECTIONS
-                )
-                with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
-                    study.set_metric_names(OBJECTIVES)
-            self.study_id = self.storage.get_study_id_from_name(_STUDY)
-            self.trials = [_read(each) for each in self.storage.get_all_trials(self.study_id)]
-        except (DatabaseError, StorageInternalError, KeyError) as error:
-            raise self._unusable(error) from None
+    def __init__(self, storage: RDBStorage, stage: Stage) -> None:
+        self._storage, self.stage = storage, stage
+        self.trials: list[Trial] = []
+        self._notes: dict[str, Any] = {}
+        if any(study.study_name == stage for study in storage.get_all_studies()):
+            study = storage.get_study_id_from_name(stage)
+            self.trials = list(map(self._read, storage.get_all_trials(study)))
+            self._notes = storage.get_study_user_attrs(study)
 
-    def __enter__(self) -> "Ledger":
-        return self
+    @cached_property
+    def study_id(self) -> int:
+        """The study is made when it is first needed."""
+        study = optuna.create_study(
+            storage=self._storage, study_name=self.stage, directions=DIRECTIONS, load_if_exists=True
+        )
+        if not study.metric_names:
+            with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+                study.set_metric_names(OBJECTIVES)
+        return self._storage.get_study_id_from_name(self.stage)
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.storage.remove_session()
-        self.storage.engine.dispose()
-        if isinstance(error, DatabaseError | StorageInternalError):
-            raise self._unusable(error) from None
+    def get(self, note: Note[_Value]) -> _Value:
+        stored = self._notes.get(note.name)
+        return note.default if stored is None else note.adapter.validate_python(stored)
 
-    def describe(self, data: str) -> None:
-        """For the dashboard."""
-        self.storage.set_study_user_attr(self.study_id, "data", data)
+    def set(self, note: Note[_Value], value: _Value) -> None:
+        self._notes[note.name] = note.adapter.dump_python(value, mode="json")
+        self._storage.set_study_user_attr(self.study_id, note.name, self._notes[note.name])
 
     def queue(self, space: Space, trial: Trial) -> Trial:
         """Add a waiting trial, under the next number."""
         template = as_optuna(space, trial.design, TrialState.WAITING)
-        template.user_attrs = {
-            "design": trial.design.id,
-            "references": trial.references,
-            "choices": trial.design.choices,
-            "shape": trial.shape,
-            "gflops": trial.gflops,
-            "params": trial.params,
-        }
-        self.storage.create_new_trial(self.study_id, template)
-        self.trials.append(replace(trial, number=len(self.trials), state="WAITING"))
+        kept = ("references", "shape", "gflops", "params", "seed", "epochs")
+        template.user_attrs = {name: getattr(trial, name) for name in kept}
+        template.user_attrs |= {"design": trial.design.id, "choices": trial.design.choices}
+        self._storage.create_new_trial(self.study_id, template)
+        self.trials.append(replace(trial, number=len(self.trials), stage=self.stage))
         return self.trials[-1]
 
     def start(self, number: int) -> Trial:
@@ -76,9 +131,8 @@ class Ledger:
 
     def complete(self, number: int, score: Score, seconds: float) -> Trial:
         values = [score.map50, self.trials[number].gflops, self.trials[number].params]
-        return self._change(
-            number, TrialState.COMPLETE, values, score=asdict(score), seconds=seconds
-        )
+        stored = _SCORE.dump_python(score, mode="json")
+        return self._change(number, TrialState.COMPLETE, values, score=stored, seconds=seconds)
 
     def fail(self, number: int, cause: str, seconds: float) -> Trial:
         return self._change(number, TrialState.FAIL, failure=cause, seconds=seconds)
@@ -92,36 +146,27 @@ class Ledger:
     def _change(
         self, number: int, state: TrialState, values: list[float] | None = None, **attributes: Any
     ) -> Trial:
-        key = self.storage.get_trial_id_from_study_id_trial_number(self.study_id, number)
+        key = self._storage.get_trial_id_from_study_id_trial_number(self.study_id, number)
         for name, value in attributes.items():
-            self.storage.set_trial_user_attr(key, name, value)
-        self.storage.set_trial_state_values(key, state, values)
-        self.trials[number] = _read(self.storage.get_trial(key))
+            self._storage.set_trial_user_attr(key, name, value)
+        self._storage.set_trial_state_values(key, state, values)
+        self.trials[number] = self._read(self._storage.get_trial(key))
         return self.trials[number]
 
-    def _unusable(self, error: BaseException) -> UserError:
-        while error.__cause__:
-            error = error.__cause__
-        return UserError(f"{self._file}: cannot be used: {error}.")
-
-
-def read_trials(folder: RunFolder) -> list[Trial]:
-    with Ledger(folder) as ledger:
-        return ledger.trials
-
-
-def _read(trial: FrozenTrial) -> Trial:
-    attributes = trial.user_attrs
-    score = attributes["score"] if trial.state == TrialState.COMPLETE else None
-    return Trial(
-        number=trial.number,
-        design=Design(tuple(attributes["choices"].items())),
-        shape=tuple(attributes["shape"]),
-        references=tuple(attributes["references"]),
-        gflops=attributes["gflops"],
-        params=attributes["params"],
-        state=cast(State, trial.state.name),
-        seconds=attributes.get("seconds", 0),
-        score=score and Score(**score | {"per_class": tuple(score["per_class"])}),
-        failure=attributes.get("failure") if trial.state == TrialState.FAIL else None,
-    )
+    def _read(self, trial: FrozenTrial) -> Trial:
+        attributes, complete = trial.user_attrs, trial.state == TrialState.COMPLETE
+        return Trial(
+            number=trial.number,
+            design=Design(tuple(attributes["choices"].items())),
+            shape=tuple(attributes["shape"]),
+            references=tuple(attributes["references"]),
+            gflops=attributes["gflops"],
+            params=attributes["params"],
+            seed=attributes["seed"],
+            epochs=attributes["epochs"],
+            stage=self.stage,
+            state=cast(State, trial.state.name),
+            seconds=attributes.get("seconds", 0),
+            score=_SCORE.validate_python(attributes["score"]) if complete else None,
+            failure=attributes["failure"] if trial.state == TrialState.FAIL else None,
+        )

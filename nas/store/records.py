@@ -30,6 +30,7 @@ class DataRecord(Record):
     facts: list[tuple[str, str]]
     findings: tuple[Finding, ...]
     split: dict[Split, list[str]]
+    groups: dict[Split, list[int]]  # Per image. Those of one source share a number.
 
     @classmethod
     def of(cls, dataset: Dataset, options: DataOptions, generated: bool) -> "DataRecord":
@@ -42,11 +43,17 @@ class DataRecord(Record):
             facts=summarise(dataset).headline(),
             findings=dataset.findings,
             split={split: [image.name for image in dataset.part(split)] for split in SPLITS},
+            groups={split: [image.group for image in dataset.part(split)] for split in SPLITS},
         )
 
     @property
     def title(self) -> str:
         return "the generated sample (not real steel)" if self.generated else self.name
+
+    @property
+    def leaks(self) -> list[Finding]:
+        """The findings that bear on every score."""
+        return [f for f in self.findings if f.kind in ("leak", "val_is_test", "shared_source")]
 
     @property
     def identity(self) -> str:
@@ -68,6 +75,7 @@ class FolderRecord(Record):
 
 class RunRecord(FolderRecord):
     space: Space  # With the user's pins, and before the plan settled its input sizes.
+    grid: bool
     plan: Plan
     notes: tuple[str, ...]  # What the plan had to say.
 
@@ -81,3 +89,4 @@ class ModelRecord(FolderRecord):
     params: int
     validation: Score | None = None  # Set once training has ended.
     test: Score | None = None
+    latency: float | None = None  # In milliseconds, on `hardware`'s processor.

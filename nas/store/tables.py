@@ -1,17 +1,20 @@
-"""`trials.csv` and `summary.json`, derived from the study."""
+"""A run's tables, derived from its studies."""
 
 import csv
 import io
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 
+from nas import wording
+from nas.confirmation.intervals import Interval
+from nas.confirmation.outcome import Confirmed
 from nas.store.folders import RunFolder
-from nas.store.records import RunRecord
-from nas.strategy.front import front, picks, scored
+from nas.store.run import Run
+from nas.strategy.front import finalists, front, picks
 from nas.strategy.trial import Trial
 from search_spaces.choices import STOCK
 from trials.files import write_text
-from trials.records import Score
 
 _COLUMNS = [
     "trial",
@@ -27,18 +30,19 @@ _COLUMNS = [
 ]
 
 
-def finalists(trials: Sequence[Trial]) -> list[Trial]:
-    """The front and the scored references, the most accurate first."""
-    shown = {*front(trials), *(trial for trial in scored(trials) if trial.references)}
-    return sorted(shown, key=lambda trial: (-trial.map50, trial.gflops, trial.params, trial.number))
+def write_trials(folder: RunFolder, trials: Sequence[Trial]) -> None:
+    write_text(folder.path / "trials.csv", _trials_csv(trials))
 
 
-def write_tables(folder: RunFolder, record: RunRecord, trials: Sequence[Trial]) -> None:
-    write_text(folder.path / "trials.csv", _trials_csv(record, trials))
-    write_text(folder.path / "summary.json", json.dumps(_summary(record, trials), indent=1))
+def write_tables(run: Run) -> None:
+    write_trials(run.folder, run.trials)
+    write_text(run.folder.path / "summary.json", json.dumps(_summary(run), indent=1))
+    if run.ablation:
+        write_text(run.folder.path / "ablation.csv", run.ablation.csv())
+        write_text(run.folder.path / "ablation.tex", run.ablation.latex(run.record.data.title))
 
 
-def _trials_csv(record: RunRecord, trials: Sequence[Trial]) -> str:
+def _trials_csv(trials: Sequence[Trial]) -> str:
     on_front = set(front(trials))
     text = io.StringIO()
     writer = csv.DictWriter(text, [*_COLUMNS, *STOCK, "failure"])
@@ -49,7 +53,7 @@ def _trials_csv(record: RunRecord, trials: Sequence[Trial]) -> str:
             trial.design.id,
             trial.name if trial.references else "",
             trial.state,
-            record.plan.epochs if trial.score else "",
+            trial.epochs if trial.score else "",
             trial.map50 if trial.score else "",
             trial.gflops,
             trial.params,
@@ -61,34 +65,48 @@ def _trials_csv(record: RunRecord, trials: Sequence[Trial]) -> str:
     return text.getvalue()
 
 
-def _summary(record: RunRecord, trials: Sequence[Trial]) -> dict[str, object]:
-    on_front = set(front(trials))
+def _summary(run: Run) -> dict[str, object]:
+    on_front = {trial.design for trial in front(run.trials)}
+    confirmed = {e.contender.design: e for e in run.outcome.designs.values()} if run.outcome else {}
+    shown = {each.runs[0].design: each.runs[0] for each in confirmed.values()}
+    shown |= {trial.design: trial for trial in finalists(run.trials)}
     designs = [
         {
             "name": name,
-            "design": trial.design.id,
-            "trial": trial.number,
-            "on_front": trial in on_front,
-            "map50_val": trial.map50,
-            "map50_val_interval": trial.score and _interval(trial.score),
-            "map50_test": None,
-            "map50_test_interval": None,
+            "design": design.id,
+            "on_front": design in on_front,
+            **_scores(trial, confirmed.get(design)),
             "gflops": trial.gflops,
             "params": trial.params,
+            "latency_ms": run.latencies.get(design.id),
         }
-        for trial in finalists(trials)
+        for design, trial in shown.items()
         for name in trial.references or [trial.name]
     ]
     return {
-        "data": record.data.name,
-        "generated_sample": record.data.generated,
-        "epochs": record.plan.epochs,
-        "nms_iou": record.recipe.nms_iou,
-        "picks": {pick: trial.name for pick, trial in picks(trials).items()},
+        "data": run.record.data.name,
+        "generated_sample": run.record.data.generated,
+        "nms_iou": run.record.recipe.nms_iou,
+        "verdict": wording.verdict(run),
+        "picks": {pick: trial.name for pick, trial in picks(run.trials).items()},
+        "test_scorings": run.test_scorings,
         "designs": designs,
+        "comparisons": [asdict(each) for each in run.outcome.comparisons] if run.outcome else [],
     }
 
 
-def _interval(score: Score) -> tuple[float, float]:
-    margin = 1.96 * score.standard_error
-    return max(score.map50 - margin, 0), min(score.map50 + margin, 1)
+def _scores(trial: Trial, confirmed: Confirmed | None) -> dict[str, object]:
+    assert trial.score is not None
+    margin = 1.96 * trial.score.standard_error
+    alone = Interval(trial.map50, max(trial.map50 - margin, 0), min(trial.map50 + margin, 1))
+    validation, test = (confirmed.validation, confirmed.test) if confirmed else (alone, None)
+    return {
+        "confirmed": confirmed is not None,
+        "roles": confirmed.contender.roles if confirmed else (),
+        "seeds": len(confirmed.runs) if confirmed else 1,
+        "epochs": (confirmed.runs[0] if confirmed else trial).epochs,
+        "map50_val": validation.value,
+        "map50_val_interval": (validation.low, validation.high),
+        "map50_test": test and test.value,
+        "map50_test_interval": test and (test.low, test.high),
+    }

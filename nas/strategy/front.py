@@ -1,6 +1,6 @@
 """The Pareto front of accuracy, FLOPs and parameters, and the picks from it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from nas.strategy.trial import Trial
 
@@ -16,6 +16,12 @@ def front(trials: Iterable[Trial]) -> list[Trial]:
         if not any(_dominates(other, trial) for other in kept):
             kept.append(trial)
     return kept
+
+
+def finalists(trials: Sequence[Trial]) -> list[Trial]:
+    """The front and the scored references, the most accurate first."""
+    shown = {*front(trials), *(trial for trial in scored(trials) if trial.references)}
+    return sorted(shown, key=lambda trial: (_losses(trial), trial.number))
 
 
 def picks(trials: Iterable[Trial]) -> dict[str, Trial]:

@@ -16,12 +16,25 @@ WANTED_DESIGNS = 12  # Beside the references. Fewer would hardly be a search.
 _PLANNED_DESIGNS, _FEWEST_DESIGNS = 14, 9
 _LISTED_COMBINATIONS = 2000
 _REFERENCE_SHARE = 0.4
+_CONFIRMATION_SHARE = 0.45
+_PICKS_AND_CONTROLS = 6
+CONCLUDING_SECONDS = 20  # Starting Ray again, and the statistics.
+LATENCY_SECONDS = 5  # Exporting one design, and timing it.
 _LEAST_TOP = 128
 _MOST_EPOCHS = 150
 # Schedules, as (steps, epochs): the larger of the two counts.
 FULL = (2400, 12)  # Longer ones rank designs little better.
 _WORTH_SMALLER_INPUTS = (1000, 10)
 _RANKS_DESIGNS = (250, 6)
+
+
+@dataclass(frozen=True)
+class Confirming:
+    seeds: int = 0
+    epochs: int | None = None  # If not the search's.
+    grid: bool = False
+    brief: bool = False  # Only the best design and the baseline.
+    test: bool = True
 
 
 @dataclass(frozen=True)
@@ -46,6 +59,7 @@ class Planner:
     steps_per_epoch: float
     seconds: Callable[[Design, int], float]  # To train a design for some epochs, and score it.
     budget: Budget
+    confirming: Confirming
 
     def top(self, wanted: int, epochs: int | None) -> int:
         """The largest input size at which the references leave most of the budget to the search."""
@@ -65,15 +79,16 @@ class Planner:
     def plan(self, top: int, wanted_top: int, epochs: int | None, full: tuple[int, int]) -> Plan:
         """Raises a `UserError` if even the references cannot be trained."""
         ranks = self._epochs_of(_RANKS_DESIGNS)
-        least = self.duration(top, epochs or 1, 0 if self.space.references else 1)
+        grid = self.confirming.grid
+        fewest = 0 if self.space.references else 1
+        least = self.duration(top, epochs or 1, fewest, confirmed=grid)
         if least > self.budget.seconds:
             fair = self.duration(top, epochs or ranks, _FEWEST_DESIGNS)
-            what = "the references" if self.space.references else "one design"
+            what = "the grid" if grid else "one design" if fewest else "the references"
             raise UserError(
                 f"--time {format_duration(self.budget.seconds)} is too little: training {what} "
                 f"for {f'{epochs} epochs' if epochs else 'even one epoch'} at {top} px needs about "
-                f"{format_duration(least)} here. --time {format_duration(1.3 * fair)} would do "
-                "for a small search."
+                f"{format_duration(least)} here. --time {format_duration(1.3 * fair)} would do."
             )
         if epochs is None:
             epochs = max(
@@ -95,25 +110,62 @@ class Planner:
         space, random = self.space.sized(top), Random(0)
         return median(self.seconds(space.sample(random), epochs) for _ in range(7))
 
-    def duration(self, top: int, epochs: int, others: int) -> float:
+    def duration(self, top: int, epochs: int, others: int, confirmed: bool = True) -> float:
         """Of a command that trains the references and this many typical designs."""
-        references = dict.fromkeys(self.space.sized(top).reference_designs().values())
-        times = [self.seconds(design, epochs) for design in references]
+        times = [self.seconds(design, epochs) for design in self.unselected(top)]
         others = int(min(others, self.most_designs(top) - len(times)))
         times += [self.typical_seconds(top, epochs)] * others
-        return self.budget.overhead + makespan(times, self.budget.workers)
+        search = makespan(times, self.budget.workers)
+        confirmation = self._confirmation(top, epochs) if confirmed else 0
+        if not self.confirming.grid:
+            confirmation = min(
+                confirmation, search * _CONFIRMATION_SHARE / (1 - _CONFIRMATION_SHARE)
+            )
+        return self.budget.overhead + search + confirmation
 
-    def forecast(self, plan: Plan, references: list[Design], ended: int) -> tuple[int, float]:
-        """How many designs this call will train beside these references, and its duration."""
-        times = [self.seconds(design, plan.epochs) for design in references]
-        typical = self.typical_seconds(plan.top, plan.epochs)
-        affordable = (self._training_seconds * self.budget.workers - sum(times)) / typical
-        allowed = self.most_designs(plan.top) - ended - len(references)
+    def reserve(self, plan: Plan) -> float:
+        """The time that the search leaves for the confirmation. A grid trains all in any case."""
+        needed = self._confirmation(plan.top, plan.epochs)
+        return (
+            needed
+            if self.confirming.grid
+            else min(needed, _CONFIRMATION_SHARE * self._training_seconds)
+        )
+
+    def forecast(self, plan: Plan, owed: list[Design], ended: int) -> tuple[int, float]:
+        """How many designs this call will train beside those owed, and its duration."""
+        times = [self.seconds(design, plan.epochs) for design in owed]
+        typical, reserve = self.typical_seconds(plan.top, plan.epochs), self.reserve(plan)
+        affordable = (
+            (self._training_seconds - reserve) * self.budget.workers - sum(times)
+        ) / typical
+        allowed = self.most_designs(plan.top) - ended - len(owed)
         if affordable < allowed:
             return max(int(affordable), 0), self.budget.seconds
         others = max(int(allowed), 0)
-        seconds = self.budget.overhead + makespan(times + [typical] * others, self.budget.workers)
-        return others, min(seconds, self.budget.seconds)
+        search = makespan(times + [typical] * others, self.budget.workers)
+        return others, min(self.budget.overhead + search + reserve, self.budget.seconds)
+
+    def unselected(self, top: int) -> list[Design]:
+        """The designs that are trained whatever the search finds."""
+        space = self.space.sized(top)
+        grid = space.designs() if self.confirming.grid else ()
+        return list(dict.fromkeys([*space.reference_designs().values(), *grid]))
+
+    def _confirmation(self, top: int, epochs: int) -> float:
+        seeds, final = self.confirming.seeds, self.confirming.epochs or epochs
+        if not seeds:
+            return 0
+        known = [self.seconds(design, final) for design in self.unselected(top)]
+        typical = self.typical_seconds(top, final)
+        if self.confirming.grid:
+            picked, timed = [], len(known)
+        elif self.confirming.brief:
+            picked, known, timed = [max([typical, *known])], known[:1], 0
+        else:
+            picked, timed = [typical] * _PICKS_AND_CONTROLS, 0
+        times = picked * seeds + known * (seeds - (final == epochs))
+        return makespan(times, self.budget.workers) + CONCLUDING_SECONDS + LATENCY_SECONDS * timed
 
     @property
     def _training_seconds(self) -> float:

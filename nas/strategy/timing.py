@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import nnls
+from scipy.optimize import least_squares
 
 from search_spaces.cost import Cost
 from search_spaces.design import Design
@@ -17,6 +17,7 @@ from search_spaces.design import Design
 # Seconds per unit on one server core. Only their ratios matter, and only until there are timings.
 _PER_TENSOR, _PER_PARAMETER, _PER_FLOP, _PER_ACTIVATION = 1.7e-4, 9e-9, 1e-12, 2.8e-9
 _AUX_HEAD = 1.15
+_FADING, _REMEMBERED = 0.95, 60
 _PRIOR_WEIGHT = 0.1
 _PROBE_WEIGHT = 0.2
 _CROWDING = 1.15  # A probe has the machine to itself, and a trial does not.
@@ -51,8 +52,13 @@ class StepTimes:
     def _learn(self, design: Design, seconds: float, weight: float) -> None:
         self._rows.append(self._terms(design) / seconds)
         self._weights.append(weight)
-        rows, weights = np.array(self._rows), np.array(self._weights)
-        common = np.average(1 / rows.sum(1), weights=weights)
-        # Least relative error, with every scale drawn towards the common one.
-        system = np.vstack([rows * weights[:, None], np.eye(4) * _PRIOR_WEIGHT / common])
-        self._scales = nnls(system, np.append(weights, [_PRIOR_WEIGHT] * 4))[0]
+        rows = np.array(self._rows[-_REMEMBERED:])
+        # The machine's pace may change, so recent timings count for more.
+        weights = self._weights[-_REMEMBERED:] * _FADING ** np.arange(len(rows))[::-1]
+
+        def misfit(logs: NDArray[np.float64]) -> NDArray[np.float64]:
+            """Errors as ratios, with every scale drawn towards their common one."""
+            errors = weights * np.log(rows @ np.exp(logs))
+            return np.append(errors, _PRIOR_WEIGHT * (logs - logs.mean()))
+
+        self._scales = np.exp(least_squares(misfit, np.full(4, -np.log(rows[-1].sum()))).x)

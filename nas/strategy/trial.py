@@ -1,4 +1,4 @@
-"""One design's turn in a search."""
+"""One training of one design."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,6 +7,7 @@ from search_spaces.design import Design
 from trials.records import Score
 
 State = Literal["WAITING", "RUNNING", "COMPLETE", "FAIL", "PRUNED"]  # Optuna's names.
+Stage = Literal["search", "confirmation"]  # Each is a study, and numbers its own trials.
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,22 @@ class Trial:
     references: tuple[str, ...]  # Pinned choices can make two references one design.
     gflops: float
     params: int
-    state: State
+    seed: int
+    epochs: int
+    stage: Stage = "search"
+    state: State = "WAITING"
     seconds: float = 0
     score: Score | None = None
     failure: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.stage}-{self.number}"
+
+    @property
+    def training(self) -> tuple[Design, int, int]:
+        """Within a run, these decide the model."""
+        return self.design, self.seed, self.epochs
 
     @property
     def name(self) -> str:

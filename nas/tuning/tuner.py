@@ -12,7 +12,7 @@ from typing import Any
 from ray import tune
 from ray.tune.search import ConcurrencyLimiter, Searcher
 
-from nas.agenda import Agenda
+from nas.agendas.base import Agenda
 from nas.machine import Machine
 from nas.tuning.local_ray import local_ray
 from trials.trainable import Order, Trial
@@ -60,8 +60,8 @@ class _Searcher(_Stateless, Searcher):
         if trial is None:
             return Searcher.FINISHED
         self._numbers[trial_id] = trial.number
-        job, finish = self._agenda.work_for(trial)
-        return {"order": Order(job, finish, self._machine.device.type, self._machine.threads)}
+        job, outputs = self._agenda.work_for(trial)
+        return {"order": Order(job, outputs, self._machine.device.type, self._machine.threads)}
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         """`_Listener` hears of it, and of an error's cause too."""
@@ -95,6 +95,6 @@ def _cause(error: BaseException | None) -> str:
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     if any("running low on memory" in line for line in lines):
         return "The worker was ended because the machine ran out of memory."
-    if any("died" in line for line in lines):
+    if error is None or any("died" in line for line in lines):
         return "The worker died: it was killed, crashed or ran out of memory."
     return f"The worker failed: {lines[-1]}"

@@ -4,7 +4,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from nas.strategy.trial import Trial
+from search_spaces.design import Design
+from trials.records import Score
 
 ODD_CLASS = "<b>[red]=pit</b>"
 SPACE = """
@@ -71,11 +76,11 @@ def space_file(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory, plates, space_file, run_command):
-    """A real search of three designs. Tests that change it take `copied`."""
+    """A real search of three designs, confirmed on two seeds. To change it, take `copied`."""
     path = tmp_path_factory.mktemp("runs") / "my run é 100%?"
     settings = {"space": space_file, "data": plates, "rename": f"pits={ODD_CLASS}", "seeds": 0}
     run = FinishedRun(path, settings | {"device": "cpu"}, "", "")
-    ended = run_command("nas.search", *run.arguments(out=path, trials=3, epochs=40))
+    ended = run_command("nas.search", *run.arguments(out=path, trials=3, epochs=25, seeds=2))
     assert ended.returncode == 0, ended.stdout + ended.stderr
     run.output, run.errors = ended.stdout, ended.stderr
     return run
@@ -95,3 +100,65 @@ def browser():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def trial():
+    def make(map50, gflops=1.0, params=1000, design=None, state="COMPLETE", references=()):
+        score = Score(map50, 0.01, (map50,), 0.25, 0.5, 0.5, 0.3) if state == "COMPLETE" else None
+        design = design or Design.of({})
+        return Trial(
+            0, design, (64, 64), references, gflops, params, 0, 10, state=state, score=score
+        )
+
+    return make
+
+
+@pytest.fixture
+def search_with(monkeypatch, plates, dataset, space_file, tmp_path):
+    """Search with a stand-in for Ray and training.
+
+    `skill` gives each trial the share of the defects that it finds, or the cause of its failure.
+    """
+    from nas import searching
+    from nas.agendas import confirmation
+    from nas.search import search
+    from trials.data.cache import cached
+    from trials.detecting import match
+    from trials.records import Update
+    from trials.scoring import score
+
+    def detections(split, share):
+        import torch
+
+        images, random = cached(dataset, split, (64, 64)), np.random.default_rng(len(run.trained))
+        kept = [boxes[random.random(len(boxes)) < share] for boxes in images.boxes]
+        rows = [np.c_[b[:, 1:], random.random(len(b)), b[:, 0]] for b in kept]
+        return match([torch.tensor(each).float() for each in rows], images, 6)
+
+    def run(skill=lambda trial: 0.5, seconds=1.0, **settings):
+        def run_trials(agenda, machine):
+            while trial := agenda.start_next():
+                run.trained.append(trial)
+                if isinstance(share := skill(trial), str):
+                    agenda.hear(trial.number, Update(0, seconds, failure=share))
+                    continue
+                found, outputs = detections("val", share), agenda.work_for(trial)[1]
+                found.save(outputs.detections)
+                outputs.weights.write_text(str(share))
+                agenda.hear(trial.number, Update(1, seconds, 1.0, score(found)))
+
+        def detect_on_test(blueprint, weights, *_):
+            run.tested.append(weights.stem)
+            return detections("test", float(weights.read_text()))
+
+        monkeypatch.setattr(searching, "run_trials", run_trials)
+        monkeypatch.setattr(confirmation, "detect_on_test", detect_on_test)
+        monkeypatch.setattr(searching, "write_best", lambda *_: None)
+        monkeypatch.setattr(searching, "latency", lambda _: 1.5)
+        monkeypatch.setattr("nas.workload.step_seconds", lambda *_: 0.05)
+        fixed = {"space": space_file, "data": plates, "out": tmp_path / "run", "seeds": 0}
+        return search(**fixed | {"epochs": 1, "workers": 1} | settings)
+
+    run.trained, run.tested = [], []
+    return run

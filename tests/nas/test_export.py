@@ -9,7 +9,7 @@ from ultralytics import YOLO
 
 from nas.export import export
 from nas.store.folders import RunFolder
-from nas.store.ledger import read_trials
+from nas.store.ledger import read_run
 from search_spaces.blueprint import Blueprint
 from search_spaces.errors import UserError
 from trials.records import Detections
@@ -18,7 +18,8 @@ from trials.records import Detections
 @pytest.mark.parametrize("suffix", [".pt", ".onnx"])
 def test_stock_ultralytics_predicts_what_we_scored(finished, dataset, tmp_path, suffix):
     model = YOLO(export(finished.path, tmp_path / f"m{suffix}", pick="paper"), task="detect")
-    ours = Detections.load(RunFolder(finished.path).detections(1))
+    run = read_run(RunFolder(finished.path))
+    ours = Detections.load(run.folder.detections(run.best_seed(run.trials[1])))
     surest = ours.confidence.argmax()
     image = cv2.imread(str(dataset.part("val")[ours.image[surest]].path))
     result = model.predict(image, conf=0.001, iou=0.5, device="cpu")[0]
@@ -32,7 +33,7 @@ def test_only_the_yaml_keeps_the_auxiliary_head(finished, tmp_path):
     blueprint = Blueprint.read(export(finished.path, tmp_path / "m.yaml", pick="1"))
     assert blueprint.design.choices["aux_weight"] == 0.25
     model = YOLO(export(finished.path, tmp_path / "m.pt", pick="1")).model.fuse()
-    counted = read_trials(RunFolder(finished.path))[1].params
+    counted = read_run(RunFolder(finished.path)).trials[1].params
     assert sum(parameter.numel() for parameter in model.parameters()) == counted
 
 

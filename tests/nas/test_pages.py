@@ -1,5 +1,6 @@
 """The report and the dashboard, in a real browser."""
 
+import json
 import os
 import re
 import urllib.request
@@ -27,9 +28,16 @@ def test_the_report_plots_the_front_with_labelled_references(finished, page):
         assert page.locator(f"{plot} .scatterlayer .point").count() == 3
         labels = " ".join(page.locator(f"{plot} .textpoint").all_text_contents())
         assert "plain" in labels and "paper" in labels and "best" in labels
-    assert page.get_by_role("cell", name="<b>[red]=pit</b>").is_visible()
-    assert page.locator("figure img").count() == 12
-    assert page.locator("figure .box.labelled").count() >= 12
+    assert page.locator("#classes").get_by_role("cell", name="<b>[red]=pit</b>").is_visible()
+    assert page.locator("#confusion tr").count() == 8
+    assert "<b>[red]=pit</b>" in page.locator("#precision .legendtext").all_text_contents()
+    for selector in ("#missed .box", "#alarms .box", "#learning .point", "#differences .point"):
+        assert page.locator(selector).count() > 0
+    verdict = json.loads((finished.path / "summary.json").read_text())["verdict"]
+    assert page.locator(".headline").inner_text() == verdict[0]
+    assert re.search(
+        r"Recommended.*Backbone.*\d ms", page.locator(".card").first.inner_text(), re.S
+    )
     assert (finished.path / "report.html").stat().st_size < 10e6
 
 

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from nas.store.folders import RunFolder
-from nas.store.ledger import read_trials
+from nas.store.ledger import read_run
 from search_spaces.blueprint import Blueprint
 
 
@@ -22,7 +22,7 @@ def rows(run):
 
 
 def states(run):
-    return [trial.state for trial in read_trials(RunFolder(run))]
+    return [trial.state for trial in read_run(RunFolder(run)).trials]
 
 
 def wait_for(condition):
@@ -47,20 +47,23 @@ def command_line(process):
 
 def test_a_run_folder_holds_the_promised_files(finished):
     files = {"study.db", "run.json", "trials.csv", "summary.json", "report.html"}
-    assert files | {"best.yaml", "best.pt", "best.onnx"} <= {
+    assert files | {"best.yaml", "best.pt", "best.onnx", "thresholds.json"} <= {
         each.name for each in finished.path.iterdir()
     }
     table = rows(finished.path)
     columns = "trial design reference state epochs map50 gflops params seconds on_front"
     assert list(table[0])[:10] == columns.split()
     assert [row["reference"] for row in table] == ["plain", "paper", ""]
-    assert {(row["state"], row["epochs"]) for row in table} == {("COMPLETE", "40")}
+    assert {(row["state"], row["epochs"]) for row in table} == {("COMPLETE", "25")}
     best = max(table, key=lambda row: float(row["map50"]))
     assert float(best["map50"]) > 0.05
     assert Blueprint.read(finished.path / "best.yaml").design.id == best["design"]
     summary = json.loads((finished.path / "summary.json").read_text())
-    scores = {design["name"]: design["map50_val"] for design in summary["designs"]}
-    assert scores["paper"] == float(table[1]["map50"])
+    paper = next(design for design in summary["designs"] if design["name"] == "paper")
+    for split in ("val", "test"):
+        low, high = paper[f"map50_{split}_interval"]
+        assert low < paper[f"map50_{split}"] < high
+    assert (paper["seeds"], summary["test_scorings"]) == (2, 1)
 
 
 def test_the_study_opens_in_optuna_and_agrees_with_the_table(copied):
@@ -76,7 +79,9 @@ def test_the_study_opens_in_optuna_and_agrees_with_the_table(copied):
 
 def test_the_user_sees_a_plan_progress_and_a_table_but_no_logs(finished):
     steps = ["Plan", "Duration +about", r"trial \d \w+: mAP", "front: ", "The front and the ref"]
-    assert re.search(".*".join([*steps, "paper", "python -m nas.train"]), finished.output, re.S)
+    assert re.search(
+        ".*".join([*steps, "paper", "Confirmation", "python -m nas.train"]), finished.output, re.S
+    )
     assert finished.errors == ""
     assert not re.search(r"\b(ray|tune|ultralytics|optuna|warning)\b|\x1b", finished.output, re.I)
 

@@ -34,6 +34,8 @@ def resume(finished, copied):
         ({"trials": 3}, "counts the 4 references. --trials 12 would do"),
         ({"time": "10s", "references": "yolo11n"}, r"too little.*--time \w+ would do"),
         ({"start": ["missing.yaml"]}, "missing.yaml"),
+        ({"grid": True}, "at most 64 designs"),
+        ({"space": "odf", "trials": 5}, "exactly the 8 designs"),
         ({"device": "tpu"}, "expected auto, cpu"),
     ],
 )
@@ -71,7 +73,7 @@ def test_a_dry_run_only_shows_the_plan(plates, space_file, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"epochs": 5}, "--epochs was 40, and is now 5"),
+        ({"epochs": 5}, "--epochs was 25, and is now 5"),
         ({"seed": 1}, "--seed was 0, and is now 1"),
         ({"batch": 8}, "--batch was 16, and is now 8"),
         ({"imgsz": 32}, r"imgsz was top, and is now \[32\]"),

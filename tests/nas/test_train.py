@@ -8,7 +8,7 @@ from nas import training
 from nas.export import export
 from nas.report import report
 from nas.store.folders import RunFolder
-from nas.store.ledger import read_trials
+from nas.store.ledger import read_run
 from nas.train import train
 from search_spaces.blueprint import Blueprint
 from search_spaces.errors import UserError
@@ -21,9 +21,9 @@ def design(tmp_path):
 
 
 def test_a_runs_pick_is_trained_as_the_search_trained_it(finished, copied, tmp_path):
-    result = train(copied, pick="plain", epochs=40, test=True, device="cpu")
+    result = train(copied, pick="plain", epochs=25, test=True, device="cpu")
     assert result.folder == tmp_path / "copy-plain"
-    assert result.validation == read_trials(RunFolder(copied))[0].score
+    assert result.validation == read_run(RunFolder(copied)).trials[0].score
     assert result.test and result.test != result.validation
     assert {"best.yaml", "best.pt", "best.onnx", "report.html"} <= {
         each.name for each in result.folder.iterdir()

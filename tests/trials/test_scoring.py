@@ -1,4 +1,5 @@
 from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from ultralytics.utils.metrics import ap_per_class, box_iou
 
 from trials.data.cache import cached
 from trials.detecting import match
+from trials.resampling import Bootstrap
 from trials.scoring import score
 
 CLASSES = 6
@@ -33,14 +35,14 @@ def guesses(images, seed):
 
 
 def ultralytics_map(found, images):
-    validator = SimpleNamespace(iouv=torch.tensor([0.5]))
+    validator = SimpleNamespace(iouv=torch.linspace(0.5, 0.95, 10))
     truth = [torch.tensor(boxes) for boxes in images.boxes]
     hits = [
         BaseValidator.match_predictions(validator, f[:, 5], t[:, 0], box_iou(t[:, 1:], f[:, :4]))
         for f, t in zip(found, truth, strict=True)
     ]
     rows, labels = torch.cat(found).numpy(), torch.cat(truth)[:, 0].numpy()
-    return ap_per_class(torch.cat(hits).numpy(), rows[:, 4], rows[:, 5], labels)[5].mean()
+    return ap_per_class(torch.cat(hits).numpy(), rows[:, 4], rows[:, 5], labels)[5].mean(0)
 
 
 def coco_map(found, images):
@@ -68,10 +70,26 @@ def coco_map(found, images):
 @pytest.mark.parametrize("seed", range(5))
 def test_scores_agree_with_ultralytics_and_pycocotools(images, seed):
     found = guesses(images, seed)
-    ours = score(match(found, images, CLASSES)).map50
-    assert 0.2 < ours < 0.8
-    assert ours == pytest.approx(ultralytics_map(found, images), abs=1e-6)
-    assert ours == pytest.approx(coco_map(found, images), abs=0.012)
+    ours, theirs = score(match(found, images, CLASSES)), ultralytics_map(found, images)
+    assert 0.2 < ours.map50 < 0.8
+    assert (ours.map50, ours.map50_95) == pytest.approx((theirs[0], theirs.mean()), abs=1e-6)
+    assert ours.map50 == pytest.approx(coco_map(found, images), abs=0.012)
+
+
+def test_the_bootstrap_agrees_with_scoring_each_resample_anew(images):
+    found, groups = guesses(images, 0), np.arange(len(images)) // 3
+    whole = match(found, images, CLASSES)
+    draws = np.random.default_rng(0).multinomial(16, [1 / 16] * 16, 20)
+    slow = []
+    for repeats in draws:
+        drawn = np.repeat(np.arange(len(images)), repeats[groups])
+        boxes = [images.boxes[index] for index in drawn]
+        resample = MagicMock(boxes=boxes, frames=images.frames[drawn])
+        resample.__len__.return_value = len(drawn)
+        slow.append(score(match([found[index] for index in drawn], resample, CLASSES)).map50)
+    shifts = Bootstrap(groups, 20).shifts(whole)
+    assert shifts.std() > 0.02
+    np.testing.assert_allclose(shifts, np.array(slow) - score(whole).map50, atol=0.006)
 
 
 def test_finding_nothing_scores_zero_and_finding_all_scores_full(images):

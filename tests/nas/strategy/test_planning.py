@@ -4,7 +4,7 @@ import re
 import pytest
 
 from nas.durations import parse_duration
-from nas.strategy.planning import FULL, Budget, Planner
+from nas.strategy.planning import FULL, Budget, Confirming, Planner
 from search_spaces.errors import UserError
 from search_spaces.space_file import load_space
 
@@ -13,8 +13,9 @@ def seconds(design, epochs):
     return epochs * 10 * (design.choices["width"] / 0.25) * (design.imgsz / 128) ** 2
 
 
-def planner(time, space="steel", trials=None, workers=2, **pins):
-    return Planner(load_space(space).pinned(pins), 80, seconds, Budget(time, 40, trials, workers))
+def planner(time, space="steel", trials=None, workers=2, confirming=None, **pins):
+    budget = Budget(time, 40, trials, workers)
+    return Planner(load_space(space).pinned(pins), 80, seconds, budget, confirming or Confirming())
 
 
 def test_more_time_buys_epochs_up_to_a_full_schedule():
@@ -61,3 +62,18 @@ def test_a_small_space_is_forecast_to_end_early():
     plan = planning.plan(128, 128, None, FULL)
     references = list(planning.space.sized(128).reference_designs().values())
     assert planning.forecast(plan, references, 0) == (6, 40 + 4 * 300)
+
+
+def test_the_confirmation_is_planned_inside_the_budget():
+    alone, confirmed = planner(3000), planner(3000, confirming=Confirming(seeds=3))
+    plan = confirmed.plan(128, 128, None, FULL)
+    assert plan.epochs < alone.plan(128, 128, None, FULL).epochs
+    assert alone.reserve(plan) == 0 < confirmed.reserve(plan) <= 0.45 * 3000
+    assert alone.duration(128, plan.epochs, 12) + confirmed.reserve(plan) <= 3000
+
+
+def test_a_grid_gets_the_epochs_at_which_all_its_seeds_fit():
+    grid = Confirming(seeds=3, grid=True)
+    assert planner(2000, "odf", confirming=grid).plan(128, 128, None, FULL).epochs == 15
+    with pytest.raises(UserError, match="training the grid for 20 epochs"):
+        planner(2000, "odf", confirming=grid).plan(128, 128, 20, FULL)

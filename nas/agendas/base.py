@@ -1,0 +1,121 @@
+"""What the search and the confirmation do alike."""
+
+import time
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from enum import Enum
+from threading import Event
+
+from nas.machine import Machine
+from nas.screen.progress import SearchProgress
+from nas.store.folders import RunFolder
+from nas.store.ledger import Ledger
+from nas.store.records import RunRecord
+from nas.strategy.trial import Trial
+from nas.workload import Workload
+from search_spaces.design import Design
+from trials.course import Outputs
+from trials.data.cache import cached
+from trials.records import Update
+from trials.training import Job
+
+_FAILURES_IN_A_ROW = 5
+
+
+class Ending(Enum):
+    TIME = "The search's time is used up."
+    TRIALS = "The run has as many designs as --trials asks for."
+    SPACE = "The space has no other design."
+    CONFIRMED = "Every seed has been tried."
+    INTERRUPTED = "Interrupted. Every finished trial is kept."
+    FAILING = "Stopped early, as one trial after another failed."
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What one call of the command works with."""
+
+    folder: RunFolder
+    record: RunRecord
+    workload: Workload
+    machine: Machine
+    progress: SearchProgress
+    interrupted: Event = field(default_factory=Event)
+
+
+class Agenda(ABC):
+    def __init__(self, bench: Bench, ledger: Ledger, deadline: float) -> None:
+        """At `deadline`, on the monotonic clock, running trials are abandoned."""
+        self.bench, self.ledger, self._deadline = bench, ledger, deadline
+        self._space = bench.record.space.sized(bench.record.plan.top)
+        self._done: dict[int, float] = {}  # Each running trial's share.
+        self._failures = 0
+        self.ending: Ending | None = None
+        ledger.requeue_running()
+
+    @abstractmethod
+    def has_work(self) -> bool:
+        """Whether starting workers is worth it. If not, `ending` says why."""
+
+    @abstractmethod
+    def _next(self) -> Trial | None:
+        """A waiting trial. With None there will be no more, and `ending` says why."""
+
+    def start_next(self) -> Trial | None:
+        trial = None if self.must_stop() else self._next()
+        if trial is None:
+            return None
+        self._done[trial.number] = 0
+        self.bench.progress.started(trial)
+        return self.ledger.start(trial.number)
+
+    def work_for(self, trial: Trial) -> tuple[Job, Outputs]:
+        folder, workload = self.bench.folder, self.bench.workload
+        outputs = Outputs(
+            cached(workload.dataset, "val", trial.shape),
+            folder.weights(trial).absolute(),
+            folder.detections(trial).absolute(),
+        )
+        top = self.bench.record.plan.top
+        return workload.job(trial.design, top, trial.epochs, trial.seed), outputs
+
+    def hear(self, number: int, update: Update) -> None:
+        if update.failure:
+            self.fail(number, update.failure, update.seconds)
+        elif update.score:
+            self._failures = 0
+            trial = self.ledger.complete(number, update.score, update.seconds)
+            self.bench.workload.learn_from([trial])
+            self._ended(trial)
+        else:
+            self._done[number] = update.done
+            self.bench.progress.advanced(number, update)
+
+    def fail(self, number: int, cause: str, seconds: float = 0) -> None:
+        if self.ledger.trials[number].state == "RUNNING":
+            self._failures += 1
+            self._ended(self.ledger.fail(number, cause, seconds))
+
+    def must_stop(self) -> bool:
+        """Whether running trials are to be abandoned too."""
+        if self.bench.interrupted.is_set():
+            self.ending = Ending.INTERRUPTED
+        elif self._failures >= _FAILURES_IN_A_ROW:
+            self.ending = Ending.FAILING
+        elif time.monotonic() > self._deadline:
+            self.ending = Ending.TIME
+        else:
+            return False
+        return True
+
+    def _queue(self, design: Design, seed: int, epochs: int) -> Trial:
+        cost, shape = self.bench.workload.cost(design), self.bench.workload.blueprint(design).shape
+        names = tuple(
+            name for name, each in self._space.reference_designs().items() if each == design
+        )
+        trial = Trial(0, design, shape, names, cost.gflops, cost.params, seed, epochs)
+        return self.ledger.queue(self._space, trial)
+
+    def _ended(self, trial: Trial) -> None:
+        del self._done[trial.number]
+        self.bench.progress.ended(trial)

@@ -1,0 +1,97 @@
+"""The confirmation: a lineup's missing seeds, and then the test split."""
+
+import time
+from dataclasses import replace
+
+from nas.agendas.base import Agenda, Bench, Ending
+from nas.confirmation.choosing import fitted, grid_lineup, search_lineup
+from nas.confirmation.lineup import Lineup
+from nas.screen.text import say
+from nas.store.ledger import LINEUP, TEST_SCORES, TEST_SCORINGS, Ledger
+from nas.strategy.planning import CONCLUDING_SECONDS, Confirming, makespan
+from nas.strategy.trial import Trial
+from trials.data.findings import counted
+from trials.detecting import detect_on_test
+from trials.devices import using_threads
+from trials.scoring import score
+
+
+def draw_up(
+    bench: Bench, trials: list[Trial], repeats: list[Trial], confirming: Confirming, deadline: float
+) -> Lineup | None:
+    """The largest lineup that fits the time left. A grid is never cut."""
+    space, workload = bench.record.space.sized(bench.record.plan.top), bench.workload
+    if confirming.grid:
+        return grid_lineup(space, trials, confirming)
+
+    def fits(lineup: Lineup) -> bool:
+        missing = lineup.missing(trials + repeats)
+        times = [workload.seconds(contender.design, lineup.epochs) for contender, _ in missing]
+        needed = makespan(times, bench.machine.workers) + CONCLUDING_SECONDS
+        return not times or time.monotonic() + needed + _testing(bench, lineup) <= deadline
+
+    lineup = search_lineup(space, trials, confirming, lambda design: workload.cost(design).gflops)
+    return fitted(lineup, fits)
+
+
+def _testing(bench: Bench, lineup: Lineup) -> float:
+    seconds = (len(c.seeds) * bench.workload.test_seconds(c.design) for c in lineup.contenders)
+    return sum(seconds)
+
+
+class ConfirmationAgenda(Agenda):
+    def __init__(
+        self, bench: Bench, ledger: Ledger, deadline: float, lineup: Lineup, searched: list[Trial]
+    ) -> None:
+        super().__init__(bench, ledger, deadline - _testing(bench, lineup))
+        self._lineup, self._searched = lineup, searched
+        self._to_do = list(lineup.missing(searched + ledger.trials))
+        if self._to_do:
+            ledger.set(LINEUP, lineup)
+            designs = counted(len(lineup.contenders), "design")
+            say(f"Confirming {designs}, in {counted(len(self._to_do), 'more training')}.")
+
+    def has_work(self) -> bool:
+        self.ending = None if self._to_do else Ending.CONFIRMED
+        return bool(self._to_do) and not self.must_stop()
+
+    def conclude(self, on_test: bool) -> None:
+        """Judge by the seeds that have ended. A grid waits for all of its own."""
+        trials, lineup = self._searched + self.ledger.trials, self._lineup
+        missing = len(list(lineup.missing(trials)))
+        cut_off = missing and self.ending is Ending.TIME
+        unscored = not lineup.runs(lineup.contenders[0], trials)
+        if unscored or (cut_off and self.bench.record.grid):
+            return
+        if missing:
+            note = (
+                f"{counted(missing, 'training')} failed or ran out of time, and left seeds missing."
+            )
+            lineup = replace(lineup, notes=(*lineup.notes, note))
+        if on_test:
+            self._score_test([t for each in lineup.contenders for t in lineup.runs(each, trials)])
+        self.ledger.set(LINEUP, replace(lineup, concluded=True, on_test=on_test))
+
+    def _next(self) -> Trial | None:
+        if not self._to_do:
+            self.ending = Ending.CONFIRMED
+            return None
+        contender, seed = self._to_do.pop(0)
+        wanted = contender.design, seed, self._lineup.epochs
+        waiting = (t for t in self.ledger.trials if t.state == "WAITING" and t.training == wanted)
+        return next(waiting, None) or self._queue(*wanted)
+
+    def _score_test(self, trials: list[Trial]) -> None:
+        scores, bench = dict(self.ledger.get(TEST_SCORES)), self.bench
+        unseen = [trial for trial in trials if trial.key not in scores]
+        if not unseen:
+            return
+        for trial in unseen:
+            blueprint, weights = bench.workload.blueprint(trial.design), bench.folder.weights(trial)
+            dataset, recipe = bench.workload.dataset, bench.record.recipe
+            with using_threads(bench.machine.threads):
+                found = detect_on_test(blueprint, weights, dataset, recipe, bench.machine.device)
+            found.save(bench.folder.detections(trial, "test"))
+            scores[trial.key] = score(found, trial.score and trial.score.confidence)
+        self.ledger.set(TEST_SCORINGS, self.ledger.get(TEST_SCORINGS) + 1)
+        self.ledger.set(TEST_SCORES, scores)

@@ -1,0 +1,1 @@
+"""Retrain the picks beside their controls, and say whether a gain is real."""

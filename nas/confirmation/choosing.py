@@ -1,0 +1,101 @@
+"""Draw up the lineup of a search or of a grid, and fit it into the time left."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from nas.confirmation.lineup import Contender, Lineup
+from nas.strategy.controls import Flops, plain_rival, twin
+from nas.strategy.front import picks, scored
+from nas.strategy.planning import Confirming
+from nas.strategy.trial import Trial
+from search_spaces.design import Design
+from search_spaces.space import Space
+from trials.data.findings import counted
+
+
+def search_lineup(
+    space: Space, trials: Sequence[Trial], confirming: Confirming, flops: Flops
+) -> Lineup:
+    best, lean = (picks(trials)[pick].design for pick in ("best", "lean"))
+    references = list(space.reference_designs().values())
+    roles: dict[str, Design | None] = {"best": best}
+    roles["baseline"] = references[0] if references else plain_rival(best, trials, flops) or best
+    if not confirming.brief:
+        roles |= {"lean": lean, "best's plain rival": plain_rival(best, trials, flops)}
+        roles |= {f"reference {index}": design for index, design in enumerate(references)}
+        roles["best's twin"] = twin(best, flops)
+    if not confirming.brief and lean != best:
+        roles["lean's plain rival"] = plain_rival(lean, trials, flops)
+        roles["lean's twin"] = twin(lean, flops)
+    designs = {role: design for role, design in roles.items() if design}
+    unselected = set(references) - {best, lean}
+    pairs = [("best", role) for role in designs if role.startswith(("best's", "reference"))]
+    pairs += [("lean", role) for role in designs if role == "best" or role.startswith("lean's")]
+    compared = [(designs[a], designs[b]) for a, b in pairs if a in designs]
+    return _lineup(space, trials, confirming, designs, unselected, best, compared)
+
+
+def grid_lineup(space: Space, trials: Sequence[Trial], confirming: Confirming) -> Lineup:
+    """The main comparison is the last reference against the first, or else the grid's corners."""
+    listed, references = list(space.designs()), list(space.reference_designs().values())
+    baseline = (references or listed)[0]
+    main = references[-1] if references and references[-1] != baseline else listed[-1]
+    designs = {"baseline": baseline} | {f"grid {n}": design for n, design in enumerate(listed)}
+    return _lineup(space, trials, confirming, designs, set(listed), main, [])
+
+
+def fitted(lineup: Lineup, fits: Callable[[Lineup], bool]) -> Lineup | None:
+    """Drop the least important designs, and from the main pair seeds, until it fits."""
+    designs, seeds = len(lineup.contenders), len(lineup.contenders[0].seeds)
+    least = min(designs, 2 if lineup.main else 1)
+    sizes = [(n, seeds) for n in range(designs, least - 1, -1)]
+    sizes += [(least, n) for n in range(seeds - 1, 0, -1)]
+    size = next((size for size in sizes if fits(lineup.cut(*size))), None)
+    if size is None:
+        return None
+    notes = []
+    if left_out := lineup.contenders[size[0] :]:
+        names = ", ".join(
+            each.name if "reference" in each.roles else each.roles[0] for each in left_out
+        )
+        notes.append(f"The time was too short to confirm {names}. More --time adds them.")
+    if size[1] < seeds:
+        notes.append(f"The time allowed {counted(size[1], 'seed')} of {seeds}.")
+    return replace(lineup.cut(*size), notes=tuple(notes))
+
+
+def _lineup(
+    space: Space,
+    trials: Sequence[Trial],
+    confirming: Confirming,
+    designs: dict[str, Design],
+    unselected: set[Design],
+    main: Design,
+    pairs: list[tuple[Design, Design]],
+) -> Lineup:
+    first_seed, epochs = trials[0].seed, confirming.epochs or trials[0].epochs
+    references = {design: name for name, design in reversed(space.reference_designs().items())}
+    names = {design: references.get(design, design.id) for design in designs.values()}
+
+    def contender(design: Design) -> Contender:
+        roles = [role for role in designs if designs[role] == design and not role[-1].isdigit()]
+        # The trial by which a design was picked is too good to count as one of its seeds.
+        start = first_seed + (design not in unselected)
+        seeds = tuple(range(start, start + confirming.seeds))
+        return Contender(
+            design, names[design], (*roles, *["reference"] * (design in references)), seeds
+        )
+
+    baseline = designs["baseline"]
+    unique: dict[frozenset[Design], tuple[str, str]] = {}
+    for a, b in [(main, baseline), *pairs, *((design, baseline) for design in names)]:
+        if a != b:
+            unique.setdefault(frozenset((a, b)), (names[a], names[b]))
+    return Lineup(
+        contenders=tuple(map(contender, names)),
+        baseline=names[baseline],
+        main=unique.pop(frozenset((main, baseline)), None),
+        others=tuple(unique.values()),
+        epochs=epochs,
+        searched=len(scored(trials)),
+    )

@@ -1,0 +1,107 @@
+"""Intervals for designs and their differences, from seeds and from a finite set of images.
+
+A design's score is its mean over seeds. Its variance has two parts: that of the paired bootstrap,
+and the seeds' variance, pooled over all designs, divided by its number of seeds. Student's t takes
+its degrees of freedom from both, by the Welch-Satterthwaite equation.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import stdtrit
+
+from trials.records import Detections
+from trials.resampling import Bootstrap
+
+ALPHA = 0.05  # For a design's interval, and for the main comparison.
+SHARED_ALPHA = 0.02  # For all other comparisons together.
+RESAMPLES = 1000
+
+Verdict = Literal["better", "worse", "no difference shown"]
+
+
+@dataclass(frozen=True)
+class Interval:
+    value: float
+    low: float
+    high: float
+
+    @property
+    def margin(self) -> float:
+        return (self.high - self.low) / 2
+
+
+@dataclass(frozen=True)
+class Comparison:
+    design: str
+    against: str
+    main: bool
+    difference: Interval  # Its margin is the smallest difference that could have been shown.
+    verdict: Verdict
+
+    def turned(self) -> "Comparison":
+        found = self.difference
+        opposite: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
+        difference = Interval(-found.value, -found.high, -found.low)
+        verdict = opposite.get(self.verdict, self.verdict)
+        return Comparison(self.against, self.design, self.main, difference, verdict)
+
+
+class Evidence:
+    def __init__(
+        self, runs: Mapping[str, Sequence[tuple[float, Detections]]], bootstrap: Bootstrap
+    ) -> None:
+        """`runs` has each design's mAP and detections per seed, all on the same images."""
+        self._scores = {name: np.array([run[0] for run in each]) for name, each in runs.items()}
+        self._shifts = {
+            name: np.mean([bootstrap.shifts(run[1]) for run in each], 0)
+            for name, each in runs.items()
+        }
+        self._groups = bootstrap.groups
+        self._freedom = sum(len(scores) - 1 for scores in self._scores.values())
+        squares = sum(len(scores) * scores.var() for scores in self._scores.values())
+        # None with one seed each. Intervals then cover the images alone, and name no winner.
+        self.seed_noise = math.sqrt(squares / self._freedom) if self._freedom else None
+
+    def of(self, design: str) -> Interval:
+        found = self._interval({design: 1}, ALPHA)
+        return Interval(found.value, max(found.low, 0), min(found.high, 1))
+
+    def compare(
+        self, main: tuple[str, str] | None, others: Sequence[tuple[str, str]]
+    ) -> list[Comparison]:
+        """The others share their error rate equally, after Bonferroni."""
+        comparisons = []
+        for pair in [main, *others] if main else others:
+            alpha = ALPHA if pair == main else SHARED_ALPHA / len(others)
+            difference = self._interval({pair[0]: 1, pair[1]: -1}, alpha)
+            comparisons.append(Comparison(*pair, pair == main, difference, self._judge(difference)))
+        return comparisons
+
+    def _judge(self, difference: Interval) -> Verdict:
+        if self.seed_noise is None or self._groups < 2 or difference.low <= 0 <= difference.high:
+            return "no difference shown"
+        return "better" if difference.low > 0 else "worse"
+
+    def _interval(self, signs: Mapping[str, int], alpha: float) -> Interval:
+        value = float(sum(sign * self._scores[name].mean() for name, sign in signs.items()))
+        shifts = np.sum([sign * self._shifts[name] for name, sign in signs.items()], 0)
+        seeds = (self.seed_noise or 0) ** 2 * sum(1 / len(self._scores[name]) for name in signs)
+        image_freedom = max(self._groups - 1, 1)
+        images = float(shifts.var()) * self._groups / image_freedom
+        margin = t_margin(alpha, (images, image_freedom), (seeds, self._freedom))
+        # AP on few images runs high, as it does again in each resample. That cancels in a pair.
+        centre = value - (float(shifts.mean()) if len(signs) == 1 else 0)
+        return Interval(value, min(centre - margin, value), max(centre + margin, value))
+
+
+def t_margin(alpha: float, *parts: tuple[float, float]) -> float:
+    """Half the width of an interval, from parts of (variance, degrees of freedom)."""
+    variance = sum(part for part, _ in parts)
+    if variance == 0:
+        return 0
+    freedom = variance**2 / sum(part**2 / freedom for part, freedom in parts if part)
+    return float(stdtrit(freedom, 1 - alpha / 2)) * math.sqrt(variance)

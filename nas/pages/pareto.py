@@ -1,0 +1,104 @@
+"""Accuracy against each cost."""
+
+from collections.abc import Callable, Sequence
+
+from plotly import graph_objects as go
+
+from nas import wording
+from nas.pages.charts import BLUE, GREY, ORANGE, as_text, embedded
+from nas.strategy.controls import is_plain
+from nas.strategy.front import front, picks, scored
+from nas.strategy.trial import Trial
+
+_Cost = Callable[[Trial], float]
+_COSTS: dict[str, _Cost] = {
+    "GFLOPs": lambda trial: trial.gflops,
+    "Parameters (millions)": lambda trial: trial.params / 1e6,
+}
+
+
+def pareto_plots(trials: Sequence[Trial]) -> list[str]:
+    return [
+        embedded(
+            f"plot{index}",
+            _traces(scored(trials), cost),
+            height=440,
+            legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+            xaxis={
+                "title": f"{title}, log scale",
+                "type": "log",
+                "dtick": "D2",
+                "tickformat": "~g",
+            },
+            yaxis={"title": "Validation mAP@0.5 (%)"},
+        )
+        for index, (title, cost) in enumerate(_COSTS.items())
+        if scored(trials)
+    ]
+
+
+def _traces(trials: list[Trial], cost: _Cost) -> list[go.Scatter]:
+    leaders, chosen = front(trials), picks(trials)
+
+    def points(name: str, shown: list[Trial], colour: str, size: int, symbol: str) -> go.Scatter:
+        labels = [[*t.references, *(pick for pick in chosen if chosen[pick] == t)] for t in shown]
+        margins = [196 * t.score.standard_error for t in shown if t.score]
+        return go.Scatter(
+            name=name,
+            x=list(map(cost, shown)),
+            y=[100 * trial.map50 for trial in shown],
+            error_y={"array": margins, "color": colour, "thickness": 0.5, "width": 0},
+            mode="markers+text",
+            marker={"color": colour, "size": size, "symbol": symbol},
+            text=[as_text(", ".join(label)) for label in labels],
+            textposition=[_side(trial, shown, cost) for trial in shown],
+            textfont={"color": colour},
+            cliponaxis=False,
+            hovertext=list(map(_details, shown)),
+            hoverinfo="text",
+        )
+
+    found = [trial for trial in trials if not trial.references]
+    plain = [trial for trial in trials if is_plain(trial.design)]
+    return [
+        _staircase(None, trials, cost, color=BLUE),
+        _staircase("Plain YOLO11's front", plain, cost, color=ORANGE, dash="dot"),
+        points("Other designs", [t for t in found if t not in leaders], GREY, 7, "circle"),
+        points("Front", [t for t in found if t in leaders], BLUE, 10, "circle"),
+        points("References", [t for t in trials if t.references], ORANGE, 12, "diamond"),
+    ]
+
+
+def _staircase(name: str | None, trials: list[Trial], cost: _Cost, **line: str) -> go.Scatter:
+    """The best accuracy within each cost."""
+    steps: list[Trial] = []
+    for trial in sorted(trials, key=lambda each: (cost(each), -each.map50)):
+        if not steps or trial.map50 > steps[-1].map50:
+            steps.append(trial)
+    return go.Scatter(
+        name=name,
+        x=list(map(cost, steps)),
+        y=[100 * trial.map50 for trial in steps],
+        mode="lines",
+        line={"shape": "hv", "width": 1.2, **line},
+        hoverinfo="skip",
+        showlegend=name is not None,
+    )
+
+
+def _side(trial: Trial, shown: list[Trial], cost: _Cost) -> str:
+    """A paper's design costs about what its baseline does, so their labels go apart."""
+    if not trial.references:
+        return "top left"
+    near = [cost(each) for each in shown if 0.6 < cost(each) / cost(trial) < 1.6]
+    return "bottom left" if cost(trial) < max(near) else "bottom right"
+
+
+def _details(trial: Trial) -> str:
+    lines = [
+        f"Trial {trial.number}: {trial.label}",
+        f"mAP@0.5 {100 * trial.map50:.1f}, {trial.gflops:#.3g} GFLOPs, {trial.params:,} parameters",
+        f"width {trial.design.choices['width']:g}, {trial.design.imgsz} px",
+        *wording.changes(trial.design).split("; "),
+    ]
+    return "<br>".join(map(as_text, lines))

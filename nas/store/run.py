@@ -1,0 +1,46 @@
+"""A run as it stands: all that its tables and its report derive from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from nas.confirmation.ablation import Ablation
+from nas.confirmation.lineup import Lineup
+from nas.confirmation.outcome import Outcome, conclude
+from nas.store.folders import RunFolder
+from nas.store.records import RunRecord
+from nas.strategy.front import scored
+from nas.strategy.trial import Trial
+from trials.records import Score
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: RunFolder
+    record: RunRecord
+    trials: list[Trial]
+    repeats: list[Trial]  # The confirmation's trials.
+    lineup: Lineup | None  # None too if the search has gone on since it was drawn up.
+    test_scores: Mapping[str, Score]  # By the trial's key.
+    test_scorings: int
+    latencies: Mapping[str, float]  # Milliseconds, by the design's id.
+    processor: str  # On which those were measured.
+
+    @cached_property
+    def outcome(self) -> Outcome | None:
+        if not (self.lineup and self.lineup.concluded):
+            return None
+        trials = self.trials + self.repeats
+        return conclude(self.folder, self.record.data, self.lineup, trials, self.test_scores)
+
+    @cached_property
+    def ablation(self) -> Ablation | None:
+        if not (self.outcome and self.record.grid):
+            return None
+        return Ablation(self.record.space.sized(self.record.plan.top), self.outcome, self.latencies)
+
+    def best_seed(self, trial: Trial) -> Trial:
+        """Of the trainings of this design whose weights are kept, the best on validation data."""
+        alike = (each for each in scored(self.trials + self.repeats) if each.design == trial.design)
+        kept = (each for each in alike if self.folder.weights(each).exists())
+        return max(kept, key=lambda each: each.map50, default=trial)
