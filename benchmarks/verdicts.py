@@ -21,7 +21,7 @@ from trials.resampling import Bootstrap
 
 BOXES_PER_IMAGE = 2.3
 DECOYS_PER_IMAGE = 6
-USUAL_SKILL = 1.75  # Gives an mAP@0.5 of about 0.72.
+USUAL_SKILL = 1.5  # Gives an mAP@0.5 of about 0.7.
 TRUTH_IMAGES = 100_000
 
 
@@ -33,7 +33,7 @@ class Scenario:
     classes: int = 6
     designs: int = 5
     seeds: int = 3
-    seed_noise: float = 0.04  # In skill. With the seeds' quirks, about 1.5 points on 180 images.
+    seed_noise: float = 0.03  # In skill. The output gives the noise in points, quirks included.
     gain: float = 0.0  # Of the first design over the others.
 
 

@@ -85,7 +85,7 @@ def longer_run_advice(request: Request, record: RunRecord, planner: Planner) -> 
         return ()
     epochs = planner.suggested_epochs(record.plan.top, _full_schedule(request))
     note = (
-        f"This budget would afford {counted(epochs, 'epoch')}, but a run keeps its own so that its scores "
+        f"This budget would afford {epochs} epochs, but a run keeps its own so that its scores "
         "stay comparable. For longer trials, start a new --out with --start "
         f"{request.folder.path / 'best.yaml'}."
     )
@@ -101,7 +101,8 @@ def _confirmation_facts(request: Request, plan: Plan) -> list[tuple[str, str]]:
         who = "every design" if confirming.grid else "the best design and the baseline"
     images = request.dataset.part("test" if confirming.test else "val")
     split = f"{len(images):,} {'test' if confirming.test else 'validation'} images"
-    seeds = f"{counted(confirming.seeds, 'seed')} of {counted(confirming.epochs or plan.epochs, 'epoch')}"
+    epochs = counted(confirming.epochs or plan.epochs, "epoch")
+    seeds = f"{counted(confirming.seeds, 'seed')} of {epochs}"
     reach = "one seed can show no difference"
     if confirming.seeds > 1:
         margin = smallest_difference(images, confirming.seeds)

@@ -105,7 +105,7 @@ def train_model(
         ("Design", f"{record.name}: width {design.choices['width']:g}; {changes(design)}"),
         (
             "Training",
-            f"{counted(record.epochs, 'epoch')} at {record.shape[1]}×{record.shape[0]}, from scratch",
+            f"{counted(record.epochs, 'epoch')} at {record.shape[1]}×{record.shape[0]}",
         ),
         ("Machine", describe(device)),
         ("Folder", str(folder.path)),

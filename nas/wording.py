@@ -130,8 +130,9 @@ def _unconfirmed(trials: Sequence[Trial]) -> list[str]:
 
 
 def search_method(record: RunRecord) -> str:
+    epochs = counted(record.plan.epochs, "epoch")
     return (
-        f"All designs, references too, were trained from scratch for {counted(record.plan.epochs, 'epoch')} "
+        f"All designs, references too, were trained from scratch for {epochs} "
         f"on one seed, and scored on {len(record.data.split['val']):,} validation images at NMS "
         f"{record.recipe.nms_iou}. ± is the standard error from those images. The highest of many "
         "scores is likely too good."

@@ -73,7 +73,7 @@ def _image_of_each(per_image: Sequence[Sized]) -> NDArray[np.int32]:
 
 
 def _without_padding(corners: Floats, frames: Floats) -> Floats:
-    return (corners - np.tile(frames[:, :2], 2)) / np.tile(frames[:, 2:], 2)
+    return ((corners - np.tile(frames[:, :2], 2)) / np.tile(frames[:, 2:], 2)).astype(np.float32)
 
 
 def _matches(found: Tensor, boxes: Floats, first: int) -> NDArray[np.int32]:

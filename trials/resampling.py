@@ -33,7 +33,7 @@ class Bootstrap:
         areas = np.array([self._area(detections, rows) for rows in detections.ranked()])
         present = np.maximum((labelled > 0).sum(0), 1)
         means: _Floats = (areas / np.maximum(labelled, 1)).sum(0) / present
-        return np.subtract(means[1:], means[0])
+        return np.asarray(means[1:] - means[0])
 
     def _area(self, detections: Detections, rows: NDArray[np.intp]) -> _Floats:
         """The area under one class's precision envelope, times its number of boxes."""

@@ -41,7 +41,7 @@ class Training:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(job.seed)
             self.model: Any = job.blueprint.build()
-        _start_head_near_the_data(self.model.model[-1], job)
+        _start_head_near_the_data(self.model, job)
         for module in self.model.to(device).modules():
             if isinstance(module, nn.Conv2d):
                 module.weight.data = module.weight.data.contiguous(
@@ -110,9 +110,9 @@ def _in_float32(outputs: dict[str, Any]) -> dict[str, Any]:
 
 
 @torch.no_grad()
-def _start_head_near_the_data(head: Any, job: Job) -> None:
+def _start_head_near_the_data(model: Any, job: Job) -> None:
     """Stock biases assume 640 px and boxes 15 cells wide: a short schedule never recovers."""
-    boxes = np.concatenate(job.images.boxes)
+    head, boxes = model.model[-1], np.concatenate(job.images.boxes)
     scale = max(job.blueprint.shape) / max(job.images.pixels.shape[1:3])
     half_side = scale * float(np.median(boxes[:, 3:] - boxes[:, 1:3])) / 2
     for stride, box_tower, class_tower in zip(

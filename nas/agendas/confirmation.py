@@ -92,6 +92,6 @@ class ConfirmationAgenda(Agenda):
             with using_threads(bench.machine.threads):
                 found = detect_on_test(blueprint, weights, dataset, recipe, bench.machine.device)
             found.save(bench.folder.detections(trial, "test"))
-            scores[trial.key] = score(found, trial.score and trial.score.confidence)
+            scores[trial.key] = score(found, trial.score.confidence if trial.score else None)
         self.ledger.set(TEST_SCORINGS, self.ledger.get(TEST_SCORINGS) + 1)
         self.ledger.set(TEST_SCORES, scores)

@@ -11,14 +11,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import expit, logit, stdtrit
 
 from trials.records import Detections
 from trials.resampling import Bootstrap
 
 ALPHA = 0.05  # For a design's interval, and for the main comparison.
-SHARED_ALPHA = 0.02  # For all other comparisons together.
+SHARED_ALPHA = 0.01  # For all other comparisons together: any false winner then stays under 6%.
 RESAMPLES = 1000
+_EDGE = 0.001
 
 Verdict = Literal["better", "worse", "no difference shown"]
 
@@ -61,14 +62,25 @@ class Evidence:
             for name, each in runs.items()
         }
         self._groups = bootstrap.groups
+        # A group often shows one class, and the bootstrap then loses a degree of freedom per class.
+        classes = max(
+            (int(r[1].labelled.any(0).sum()) for each in runs.values() for r in each), default=0
+        )
+        self._image_freedom = max(self._groups - classes, self._groups / 2)
         self._freedom = sum(len(scores) - 1 for scores in self._scores.values())
         squares = sum(len(scores) * scores.var() for scores in self._scores.values())
         # None with one seed each. Intervals then cover the images alone, and name no winner.
         self.seed_noise = math.sqrt(squares / self._freedom) if self._freedom else None
 
     def of(self, design: str) -> Interval:
+        """It leans downwards, as a score on few images tends to be too high."""
         found = self._interval({design: 1}, ALPHA)
-        return Interval(found.value, max(found.low, 0), min(found.high, 1))
+        # High scores come with small errors. On the logit scale that evens out.
+        score = min(max(found.value, _EDGE), 1 - _EDGE)
+        low, high = expit(logit(score) + np.array([-1, 1]) * found.margin / score / (1 - score))
+        # Taking the envelope of a noisy precision curve adds about twice what resampling shows.
+        bias = 2 * max(self._shifts[design].mean(), 0)
+        return Interval(found.value, float(max(min(low - bias, found.value), 0)), float(high))
 
     def compare(
         self, main: tuple[str, str] | None, others: Sequence[tuple[str, str]]
@@ -90,12 +102,9 @@ class Evidence:
         value = float(sum(sign * self._scores[name].mean() for name, sign in signs.items()))
         shifts = np.sum([sign * self._shifts[name] for name, sign in signs.items()], 0)
         seeds = (self.seed_noise or 0) ** 2 * sum(1 / len(self._scores[name]) for name in signs)
-        image_freedom = max(self._groups - 1, 1)
-        images = float(shifts.var()) * self._groups / image_freedom
-        margin = t_margin(alpha, (images, image_freedom), (seeds, self._freedom))
-        # AP on few images runs high, as it does again in each resample. That cancels in a pair.
-        centre = value - (float(shifts.mean()) if len(signs) == 1 else 0)
-        return Interval(value, min(centre - margin, value), max(centre + margin, value))
+        images = float(shifts.var()) * self._groups / self._image_freedom
+        margin = t_margin(alpha, (images, self._image_freedom), (seeds, self._freedom))
+        return Interval(value, value - margin, value + margin)
 
 
 def t_margin(alpha: float, *parts: tuple[float, float]) -> float:

@@ -139,7 +139,8 @@ def _sentence(outcome: Outcome, comparison: Comparison) -> str:
     )
     if outcome.seed_noise is None:
         return figures
-    return f"{figures} This data could show a difference of {points(difference.margin)} points or more."
+    reach = points(difference.margin)
+    return f"{figures} This data could show a difference of {reach} points or more."
 
 
 def _called(design: Confirmed) -> str:
