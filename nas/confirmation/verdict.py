@@ -144,5 +144,7 @@ def _sentence(outcome: Outcome, comparison: Comparison) -> str:
 
 
 def _called(design: Confirmed) -> str:
-    roles = [role for role in design.contender.roles if role not in ("baseline", "reference")]
+    """A reference is known by its name, unless it was picked."""
+    known = "reference" in design.contender.roles
+    roles = [role for role in design.contender.roles if role in ("best", "lean") or not known]
     return f"{design.name} ({roles[0]})" if roles else design.name

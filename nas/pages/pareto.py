@@ -24,17 +24,18 @@ def pareto_plots(trials: Sequence[Trial]) -> list[str]:
             _traces(scored(trials), cost),
             height=440,
             legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
-            xaxis={
-                "title": f"{title}, log scale",
-                "type": "log",
-                "dtick": "D2",
-                "tickformat": "~g",
-            },
+            xaxis=_axis(title, list(map(cost, scored(trials)))),
             yaxis={"title": "Validation mAP@0.5 (%)"},
         )
         for index, (title, cost) in enumerate(_COSTS.items())
         if scored(trials)
     ]
+
+
+def _axis(title: str, costs: list[float]) -> dict[str, str]:
+    if max(costs) < 4 * min(costs):
+        return {"title": title}
+    return {"title": f"{title}, log scale", "type": "log", "dtick": "D2", "tickformat": "~g"}
 
 
 def _traces(trials: list[Trial], cost: _Cost) -> list[go.Scatter]:

@@ -45,15 +45,14 @@ def test_a_design_trains_without_ray_or_optuna(design, plates, tmp_path, run_com
 
 
 def test_an_interrupted_training_resumes_from_its_checkpoint(design, plates, tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "write_best", lambda *_: None)
     monkeypatch.setattr(training, "_CHECKPOINT_SECONDS", 0)
     advance, steps = Training.advance, []
 
-    def interrupted_once(self, seconds):
+    def interrupted_once(self, seconds, until):
         steps.append(self.step)
         if steps == [0, 1, 2]:
             raise KeyboardInterrupt
-        return advance(self, 0)
+        return advance(self, 0, until)
 
     monkeypatch.setattr(Training, "advance", interrupted_once)
     settings = {"data": plates, "out": tmp_path / "model", "device": "cpu"}
