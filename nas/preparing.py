@@ -13,21 +13,22 @@ from nas.strategy.planning import FULL, Plan, Planner
 from nas.strategy.trial import Trial
 from nas.workload import Workload
 from trials.data.findings import counted
-from trials.data.sizes import top_size
+from trials.data.sizes import least_size, top_size
 
 _PROBE_SIZE = 128  # Steps on larger inputs take long, and are mostly predicted from this.
+_HOPELESS = 0.3
 _SAMPLE_SCHEDULE = (480, 1)  # The generated sample is learnt quickly.
 
 
 def new_record(
     request: Request, workload: Workload, planner: Planner, machine: Machine
 ) -> RunRecord:
-    wanted = top_size(request.dataset)
+    wanted, least = top_size(request.dataset), least_size(request.dataset)
     _probe(request, workload, machine, min(wanted, _PROBE_SIZE))
-    top = planner.top(wanted, request.epochs)
+    top = planner.top(wanted, least, request.epochs)
     if top > _PROBE_SIZE:
         workload.probe(request.space.nearest({"width": 0.125, "imgsz": top}), machine)
-        top = planner.top(wanted, request.epochs)
+        top = planner.top(wanted, least, request.epochs)
     plan = planner.plan(top, wanted, request.epochs, _full_schedule(request))
     return RunRecord(
         seed=request.seed,
@@ -107,6 +108,8 @@ def _confirmation_facts(request: Request, plan: Plan) -> list[tuple[str, str]]:
     if confirming.seeds > 1:
         margin = smallest_difference(images, confirming.seeds)
         reach = f"expect to show differences of about {100 * margin:.1f} points or more"
+        if margin > _HOPELESS:
+            reach = "too few, or from too few sources, to show any likely difference"
     return [("Confirm", f"{who} on {seeds}"), ("Verdict", f"on {split}: {reach}")]
 
 

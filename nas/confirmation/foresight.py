@@ -7,9 +7,9 @@ from nas.confirmation.intervals import ALPHA, t_margin
 from trials.data.dataset import LabelledImage
 
 # A class's AP varies about as the share of its boxes that are found does, and two models tend to
-# find the same boxes. Both figures are typical of NEU-DET.
-_VARIANCE_PER_BOX = 0.15
-_SEED_NOISE = 0.013
+# find the same boxes. This is what remains of it in a difference, as measured on NEU-DET.
+_VARIANCE_PER_BOX = 0.06
+_SEED_NOISE = 0.013  # Published runs on NEU-DET differ by 1.1 to 1.6 points.
 _BOXES_PER_GROUP = 3  # Further boxes from one source say little that is new.
 
 

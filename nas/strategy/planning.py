@@ -61,20 +61,14 @@ class Planner:
     budget: Budget
     confirming: Confirming
 
-    def top(self, wanted: int, epochs: int | None) -> int:
-        """The largest input size at which the references leave most of the budget to the search."""
+    def top(self, wanted: int, least: int, epochs: int | None) -> int:
+        """The top input size. Below `least` defects vanish, so there it gives up epochs first."""
         if "imgsz" in self.space.options:
             return max(map(int, self.space.options["imgsz"]))
-        epochs = epochs or self._epochs_of(_WORTH_SMALLER_INPUTS)
-        allowed = _REFERENCE_SHARE * max(self._training_seconds, 1) * self.budget.workers
-        top = wanted
-        while top > _LEAST_TOP and allowed < math.inf:
-            needed = sum(self.seconds(design, epochs) for design in self._anchors(top))
-            if needed <= allowed:
-                break
-            guess = STRIDE * math.ceil(top * math.sqrt(allowed / needed) / STRIDE)
-            top = max(min(guess, top - STRIDE), _LEAST_TOP)
-        return top
+        top = self._fitting_top(wanted, epochs or self._epochs_of(_WORTH_SMALLER_INPUTS))
+        if top >= least:
+            return top
+        return max(top, self._fitting_top(least, epochs or self._epochs_of(_RANKS_DESIGNS)))
 
     def plan(self, top: int, wanted_top: int, epochs: int | None, full: tuple[int, int]) -> Plan:
         """Raises a `UserError` if even the references cannot be trained."""
@@ -170,6 +164,18 @@ class Planner:
     @property
     def _training_seconds(self) -> float:
         return self.budget.seconds - self.budget.overhead
+
+    def _fitting_top(self, wanted: int, epochs: int) -> int:
+        """The largest size at which the references leave most of the budget to the search."""
+        allowed = _REFERENCE_SHARE * max(self._training_seconds, 1) * self.budget.workers
+        top = wanted
+        while top > _LEAST_TOP and allowed < math.inf:
+            needed = sum(self.seconds(design, epochs) for design in self._anchors(top))
+            if needed <= allowed:
+                break
+            guess = STRIDE * math.ceil(top * math.sqrt(allowed / needed) / STRIDE)
+            top = max(min(guess, top - STRIDE), _LEAST_TOP)
+        return top
 
     def _anchors(self, top: int) -> set[Design]:
         space = self.space.sized(top)

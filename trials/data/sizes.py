@@ -1,6 +1,7 @@
 """The input sizes that suit a dataset."""
 
 import math
+from bisect import bisect_left
 from statistics import median
 
 from search_spaces.choices import MAX_IMGSZ, STRIDE
@@ -25,10 +26,15 @@ def canvas(dataset: Dataset, long_side: int, step: int = STRIDE) -> tuple[int, i
 
 def top_size(dataset: Dataset) -> int:
     """The images' own size, shrunk towards `USUAL_TOP` as far as their defects allow."""
-    own = min(max(STRIDE * round(own_size(dataset) / STRIDE), STRIDE), MAX_IMGSZ)
+    return min(_own_input(dataset), max(USUAL_TOP, least_size(dataset)))
+
+
+def least_size(dataset: Dataset) -> int:
+    """The smallest input that loses few defects, or else the images' own size."""
     tolerated = TOLERATED_LOSS * sum(len(image.boxes) for image in dataset.part("train"))
-    sizes = range(USUAL_TOP, own, STRIDE)
-    return next((size for size in sizes if lost_boxes(dataset, size) <= tolerated), own)
+    sizes = range(STRIDE, _own_input(dataset), STRIDE)
+    too_small = bisect_left(sizes, True, key=lambda size: lost_boxes(dataset, size) <= tolerated)
+    return STRIDE * (too_small + 1)
 
 
 def lost_boxes(dataset: Dataset, imgsz: int) -> int:
@@ -43,3 +49,7 @@ def lost_boxes(dataset: Dataset, imgsz: int) -> int:
             )
             lost += across * scale < VISIBLE_PIXELS <= across
     return lost
+
+
+def _own_input(dataset: Dataset) -> int:
+    return min(max(STRIDE * round(own_size(dataset) / STRIDE), STRIDE), MAX_IMGSZ)

@@ -35,14 +35,20 @@ def test_the_plan_leaves_time_for_a_dozen_designs(workers):
 
 def test_the_top_size_falls_until_the_references_take_under_40_percent():
     planning = planner(7200)
-    top = planning.top(640, epochs=10)
+    top = planning.top(640, 32, epochs=10)
 
     def share(size):
         references = planning.space.sized(size).reference_designs().values()
         return sum(seconds(design, 10) for design in references) / (2 * 7160)
 
     assert share(top) <= 0.4 < share(top + 32)
-    assert planner(7200, imgsz=640).top(640, 10) == planner(math.inf).top(640, 10) == 640
+    assert planner(7200, imgsz=640).top(640, 32, 10) == planner(math.inf).top(640, 32, 10) == 640
+
+
+def test_tiny_defects_keep_their_pixels_at_the_cost_of_epochs():
+    usual = planner(7200).top(640, 32, None)
+    assert planner(7200).top(640, usual + 32, None) == usual + 32
+    assert usual + 32 < planner(7200).top(640, 640, None) < 640
 
 
 @pytest.mark.parametrize("epochs", [None, 20])
