@@ -5,11 +5,14 @@ import shutil
 import tempfile
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from search_spaces.errors import UserError
 from trials.data import limits
 from trials.files import PARTIAL_PREFIX, cache_root
+
+_UTF8_FLAG = 0x800
 
 
 def unpack(path: Path) -> Path:
@@ -17,6 +20,8 @@ def unpack(path: Path) -> Path:
     try:
         with zipfile.ZipFile(path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
+            for member in members:
+                member.filename = _name(member)
             listing = [(member.filename, member.CRC, member.file_size) for member in members]
             folder = cache_root() / "unpacked" / _short_hash(listing)
             if not folder.is_dir():
@@ -26,6 +31,14 @@ def unpack(path: Path) -> Path:
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError) as error:
         raise UserError(f"{path}: cannot be unpacked: {error}.") from None
     return folder
+
+
+def _name(member: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without saying so, which `zipfile` then reads as CP437."""
+    if not member.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode("utf-8")
+    return member.filename
 
 
 def _short_hash(value: object) -> str:

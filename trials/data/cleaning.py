@@ -16,6 +16,10 @@ from trials.data.tree import File, Tree
 # What is said of each kind of case, and the noun that counts it.
 _FINDINGS = {
     "by_product": ("Left out {} without labels, named like masks or versions of others.", "image"),
+    "unlabelled_copy": (
+        "Left out {} without labels for having the same pixels as an image with boxes.",
+        "image",
+    ),
     "unreadable_image": ("Left out {} that could not be decoded.", "image"),
     "repeated_box": ("Dropped {} for repeating another on the same image.", "box"),
     "empty_box": ("Dropped {} with no area inside the image.", "box"),
@@ -51,14 +55,20 @@ def clean(
     cases["by_product"] = [image.name for image in by_products]
     images = sorted(set(tree.images) - set(by_products) - reading.left_out)
     placed = {split for splits in (reading.splits or {}).values() for split in splits}
+    surveys = dict(zip(images, survey_images([image.path for image in images]), strict=True))
+    marked = (surveys.get(image) for image, labels in reading.labels.items() if labels.marks)
+    defective = {survey.checksum for survey in marked if survey}
     items, faults = [], []
-    for image, survey in zip(images, survey_images([i.path for i in images]), strict=True):
+    for image, survey in surveys.items():
         if survey is None:
             cases["unreadable_image"].append(image.name)
             continue
+        labels = reading.labels.get(image)
+        if labels is None and survey.checksum in defective:
+            cases["unlabelled_copy"].append(image.name)
+            continue
         if survey.dim:
             cases["dim_image"].append(image.name)
-        labels = reading.labels.get(image)
         try:
             boxes = _boxes(labels, image, survey, class_index, cases) if labels else ()
         except UserError as error:

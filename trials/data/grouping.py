@@ -60,6 +60,13 @@ def group_images(items: Sequence[Item], pattern: re.Pattern[str] | None) -> Grou
             (item.file.name for item, s, g in zip(items, sources, guessed, strict=True) if s != g),
         )
         numbers = _components(len(items), repeats + _pairs_sharing(guessed))
+    elif not pattern:
+        findings += report(
+            "named_source",
+            "Found {} named as from the same video or photograph as another. Our splits never "
+            "part them; --group replaces this rule.",
+            (f"{items[a].file.name} and {items[b].file.name}" for a, b in _pairs_sharing(sources)),
+        )
     surfaces = _components(len(items), repeats)
     return Groups(numbers, surfaces, sources, _describe(items, identical, alike) + findings)
 

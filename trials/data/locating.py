@@ -1,12 +1,13 @@
 """From the path that the user gave to the folder that holds the whole dataset."""
 
+import glob
 import os
 from pathlib import Path
 
 from search_spaces.errors import UserError
 from trials.data.archive import unpack
 from trials.data.dataset import Dataset
-from trials.data.names import subject
+from trials.data.names import split_named, subject
 from trials.data.readers import READERS
 from trials.data.readers.yolo_settings import YAML_SUFFIXES, stated_root
 from trials.data.tree import Tree
@@ -28,7 +29,7 @@ def open_tree(given: Path) -> tuple[str, Tree]:
             f"{given}: not a dataset. Give a folder, a zip, a data.yaml or a COCO JSON file."
         )
     stated = stated_root(path) if path.suffix.lower() in YAML_SUFFIXES else None
-    tree = Tree(stated or path.parent, path)
+    tree = Tree(stated or (path.parent.parent if _is_one_split(path) else path.parent), path)
     # A file in `annotations/` or `ImageSets/Main/` has its images further up.
     while not tree.images and subject((tree.root.name,)) in _INNER_FOLDERS and tree.root.name:
         tree = Tree(tree.root.parent, path)
@@ -41,6 +42,14 @@ def require_outside(dataset: Dataset, output: Path) -> None:
         raise UserError(
             f"{output}: inside the dataset, which is only read. Name a place outside it."
         )
+
+
+def _is_one_split(path: Path) -> bool:
+    """Whether a file like `train/_annotations.coco.json` has a namesake in another split."""
+    if path.suffix.lower() != ".json" or not split_named(path.parent.name):
+        return False
+    namesakes = path.parent.parent.glob(f"*/{glob.escape(path.name)}")
+    return any(other != path and split_named(other.parent.name) for other in namesakes)
 
 
 def _without_wrappers(folder: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
@@ -53,6 +54,20 @@ def split_named(name: str) -> Split | None:
     """The split of a name that says nothing else: `test2017`, but not `tensile_test`."""
     plain = all(word in _SPLIT_WORDS or _KIND_WORD.fullmatch(word) for word in _words(name))
     return split_in(name) if plain else None
+
+
+def splits_by_contrast(names: Iterable[str]) -> dict[str, Split]:
+    """The splits of names that differ in nothing else, as `steel_train` and `steel_test` do."""
+    families: dict[tuple[str, ...], dict[str, Split]] = defaultdict(dict)
+    for name in set(names):
+        if split := split_in(name):
+            families[tuple(w for w in _words(name) if w not in _SPLIT_WORDS)][name] = split
+    return {
+        name: split
+        for family in families.values()
+        if {"train"} < set(family.values())
+        for name, split in family.items()
+    }
 
 
 @cache

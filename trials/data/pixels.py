@@ -51,6 +51,8 @@ def decode(path: Path) -> Decoded:
                 raise UserError(too_large)
             # The base method reads the header alone; PNG's own would decode the image.
             orientation = Image.Image.getexif(header).get(ExifTags.Base.Orientation, 1)
+            if header.format == "AVIF" and orientation != 1:
+                raise UserError(f"{path}: OpenCV does not turn AVIF upright. Save it as PNG.")
             deep = header.mode.startswith("I")
         pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
     except Image.DecompressionBombError:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import unquote
 
 from search_spaces.errors import UserError
 from trials.data import limits
@@ -68,8 +69,10 @@ class Tree:
         self.images = self.with_suffix(*IMAGE_SUFFIXES)
         self.folder_splits = {split_of(image.folders) for image in self.images}
         self._images_by_stem: dict[str, list[File]] = defaultdict(list)
+        self._images_by_folder: dict[tuple[str, ...], list[File]] = defaultdict(list)
         for image in self.images:
             self._images_by_stem[image.stem].append(image)
+            self._images_by_folder[*path_parts(image.name)[-2:-1], image.stem].append(image)
         self.has_namesakes = len(self._images_by_stem) < len(self.images)
         self._folder_names = {path_parts(image.name)[-2:-1] for image in self.images}
         self._documents: dict[File, Any] = {}
@@ -91,14 +94,17 @@ class Tree:
         name = "".join(path_parts(reference)[-1:])
         stem, _, suffix = name.rpartition(".")
         named = self.images_with_stem(stem) if f".{suffix}" in IMAGE_SUFFIXES else []
-        return named or self.images_with_stem(name)
+        named = named or self.images_with_stem(name)
+        if not named and (plain := unquote(name)) != name:  # Label Studio saves paths as URLs.
+            return self.images_named(plain)
+        return named
 
     def images_at(self, reference: str) -> list[File]:
         """As `images_named`, but if the path's own folder is here, no namesake from another."""
         images, folder = self.images_named(reference), path_parts(reference)[-2:-1]
         telling = subject(folder) and not split_of(folder)
-        if self.has_namesakes and telling and folder in self._folder_names:
-            return [image for image in images if path_parts(image.name)[-2:-1] == folder]
+        if images and self.has_namesakes and telling and folder in self._folder_names:
+            return self._images_by_folder.get((*folder, images[0].stem), [])
         return images
 
     def json(self, file: File) -> Any:

@@ -41,3 +41,11 @@ def test_a_broken_download_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:40])
     with pytest.raises(UserError, match="cannot be unpacked"):
         unpack(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
+def test_accents_survive_in_zips_of_macos_and_windows(tmp_path, encoding):
+    name = "tôle.txt".encode(encoding)
+    path = zipped(tmp_path, {"x" * len(name): "content"})
+    path.write_bytes(path.read_bytes().replace(b"x" * len(name), name))
+    assert (unpack(path) / "tôle.txt").exists()

@@ -80,3 +80,36 @@ def test_two_images_with_one_id_are_refused(folder):
 def test_a_damaged_file_is_refused_even_beside_a_sound_one(folder):
     folder.coco(folder.pictures(2), file="train.json").write("val.json", '{\n"images": [')
     assert "val.json, line 2: not valid JSON" in folder.refusal()
+
+
+def test_one_splits_file_stands_for_the_other_splits_folders(folder):
+    for name, part in zip("abc", ("train", "valid", "test"), strict=True):
+        folder.coco([folder.picture(name)], part, f"{part}/_annotations.coco.json")
+    assert folder.splits("train/_annotations.coco.json") == {"a": "train", "b": "val", "c": "test"}
+
+
+def test_images_of_a_file_that_was_not_chosen_are_not_defect_free(folder):
+    folder.coco([folder.picture("a")], file="monday.json")
+    folder.coco([folder.picture("b")], file="tuesday.json")
+    assert set(folder.boxes()) == {"a", "b"}
+    assert set(folder.boxes("monday.json")) == {"a"}
+
+
+def test_a_test_file_without_an_annotations_key_withholds_its_labels(folder):
+    folder.coco(folder.pictures(5)).write("images/hidden.png", folder.surface())
+    folder.write("test.json", {"images": [{"id": 1, "file_name": "hidden.png"}]})
+    assert set(folder.boxes()) == {f"p00{index}" for index in range(5)}
+
+
+def test_paths_saved_as_urls_find_their_images(folder):
+    folder.coco([folder.picture("a b"), folder.picture("c%20d")])
+    folder.edit(FILE, "a b.png", "/data/local-files/?d=line/a%20b.png")
+    assert folder.boxes() == {name: [("crack", 8, 16, 32, 48)] for name in ("a b", "c%20d")}
+
+
+@pytest.mark.parametrize("name", ["null", '""'])
+def test_a_category_without_a_name_is_refused_if_it_has_boxes(folder, name):
+    folder.coco([folder.picture("a")]).edit(FILE, '"unused"', name)
+    assert folder.load().classes == ("crack",)
+    folder.edit(FILE, '"crack"', name)
+    assert "annotation 1: its category, of id 3, has no 'name'" in folder.refusal()

@@ -167,3 +167,53 @@ def test_wrong_paths_are_told_apart(folder):
     folder.write("images/a.png", folder.surface())
     assert "but no YOLO, Pascal VOC, COCO or LabelMe labels" in folder.refusal()
     assert "not a dataset" in folder.refusal("images/a.png")
+
+
+def test_an_unlabelled_copy_of_a_defect_is_not_a_clean_surface(folder, write):
+    picture = folder.picture("a")
+    write([picture]).write("images/a - Copy.png", picture.pixels)
+    assert folder.boxes() == truth([picture])
+    assert folder.findings()["unlabelled_copy"].examples == ("images/a - Copy.png",)
+
+
+def test_an_image_renamed_after_labelling_is_warned_of(folder, write):
+    write(folder.pictures(3))
+    (folder.root / "images/p001.png").rename(folder.root / "images/new.png")
+    assert "counts as defect-free" in folder.findings()["missing_image"].message
+
+
+def test_folders_that_differ_only_in_a_splits_name_give_the_split(folder, write):
+    own = {"a": "train", "b": "val", "c": "test"}
+    write([folder.picture(f"steel_{split}/{name}") for name, split in own.items()])
+    assert folder.splits() == own
+
+
+def test_lists_that_differ_only_in_a_splits_name_give_the_split(folder, write):
+    own = {"a": "train", "b": "val", "c": "test"}
+    write([folder.picture(name) for name in own])
+    for name, split in own.items():
+        folder.write(f"steel_{split}.txt", f"/content/darknet/data/obj/{name}.png")
+    assert folder.splits() == own
+
+
+def test_folders_named_after_material_tests_are_no_split(folder, write):
+    write(folder.pictures(10, "bend_test/") + folder.pictures(10, "tensile_test/"))
+    assert len(folder.load().part("train")) == 14
+
+
+def test_a_namesake_with_boxes_in_another_format_is_not_defect_free(folder):
+    folder.voc(folder.pictures(3, ""), "VOC/images", "VOC/xml")
+    folder.yolo([folder.picture("001")], "YOLO/images", "YOLO/labels")
+    assert "YOLO/images/001" not in folder.boxes()
+    assert folder.findings()["labelled_elsewhere"].examples == ("YOLO/images/001.png",)
+
+
+def test_choosing_a_format_leaves_out_what_only_another_labels(folder):
+    folder.voc(folder.pictures(3)[1:]).yolo([folder.picture("a")])
+    assert set(folder.boxes("data.yaml")) == {"a"}
+
+
+def test_choosing_a_format_passes_over_files_that_only_look_like_labels(folder):
+    folder.yolo([folder.picture("a")]).write("images/clean.png", folder.surface())
+    folder.write("images/clean.xml", "<camera/>")
+    assert set(folder.boxes("data.yaml")) == {"a", "clean"}

@@ -84,3 +84,8 @@ def test_a_pattern_keeps_each_coil_on_one_side(folder, pattern, separator):
 @pytest.mark.parametrize(("pattern", "cause"), [("(", "not a regular"), ("coil", "matches no")])
 def test_a_useless_pattern_is_refused(folder, pattern, cause):
     assert cause in folder.yolo(folder.pictures(2)).refusal(group=pattern)
+
+
+def test_joining_by_name_is_reported(folder):
+    folder.yolo(folder.pictures(2, "oil_patch_") + folder.pictures(8))
+    assert "--group replaces" in folder.findings()["named_source"].message

@@ -54,3 +54,11 @@ def test_one_coloured_image_makes_the_dataset_coloured(folder):
     assert folder.yolo(folder.pictures(3)).load().grey
     folder.write("images/rust.png", np.full((40, 40, 3), (140, 120, 110), np.uint8))
     assert not folder.load().grey
+
+
+def test_a_turned_avif_is_refused_as_opencv_leaves_it_on_its_side(folder, tmp_path):
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.fromarray(folder.surface(30, 20)).save(tmp_path / "a.avif", exif=exif)
+    with pytest.raises(UserError, match="upright"):
+        read_pixels(tmp_path / "a.avif", grey=True)

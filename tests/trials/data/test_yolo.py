@@ -120,3 +120,19 @@ def test_a_download_key_is_never_run(folder, tmp_path):
     settings = f"train: missing\ndownload: |\n  open({str(mark)!r}, 'w')"
     assert folder.yolo([folder.picture("a")], settings=settings).load("data.yaml").images
     assert not mark.exists()
+
+
+def test_an_inner_export_that_numbers_its_classes_differently_is_refused(folder):
+    folder.yolo([folder.picture("a")]).write("yolov5/data/coco.yaml", "names: [person]")
+    assert folder.load().images
+    folder.yolo([folder.picture("b")], "more/images", "more/labels")
+    folder.write("more/data.yaml", "names: [oil spot, crack]")
+    assert "describe the data differently" in folder.refusal()
+
+
+def test_settings_that_contradict_the_tools_list_of_names_are_refused(folder):
+    folder.yolo([folder.picture("a")]).write("labels/classes.txt", "crack\noil spot")
+    assert folder.load().images
+    folder.write("labels/classes.txt", "oil spot\ncrack")
+    assert "classes.txt gives 'oil spot' the id 0, but data.yaml" in folder.refusal()
+    assert folder.boxes("data.yaml") == {"a": [("crack", 8, 16, 32, 48)]}

@@ -36,12 +36,18 @@ Record = dict[str, Any]
 _OTHER_TASKS = ("captions_", "person_keypoints_", "panoptic_", "stuff_", "image_info_")
 
 
-def _files(tree: Tree, strict: bool) -> dict[File, Record]:
-    found = {
+def _all_files(tree: Tree, strict: bool) -> dict[File, Record]:
+    return {
         file: document
         for file, document in documents(tree, strict)
-        if isinstance(document.get("images"), list) and "annotations" in document
+        if isinstance(document.get("images"), list)
+        and ("annotations" in document or _split(file) in ("val", "test"))
     }
+
+
+def _files(tree: Tree, strict: bool) -> dict[File, Record]:
+    """Those to be read."""
+    found = _all_files(tree, strict)
     if tree.main in found:
         # One split's file stands for its siblings too, but not for another version of itself.
         kin = {_without_split(tree.main)} if _split(tree.main) else set()
@@ -75,11 +81,10 @@ def _read(tree: Tree) -> Reading:
     # `trainval.json` repeats two other files, so it only speaks for images that they leave out.
     for file in sorted(files, key=lambda file: "trainval" in file.stem):
         document, split = files[file], _split(file)
-        if split in ("val", "test") and not document["annotations"]:
+        if split in ("val", "test") and not document.get("annotations"):
             # Its labels are withheld, so its images are not known to be free of defects.
-            for record in _by_id(document, "images", file).values():
-                for image in _candidates(tree, file, str(record.get("file_name"))):
-                    splits[image].add(split)
+            for image in _listed(tree, file, document):
+                splits[image].add(split)
             continue
         names = _class_names(document, file)
         for reference, labels in _labels(document, file, names, findings):
@@ -90,6 +95,11 @@ def _read(tree: Tree) -> Reading:
                 splits[paired].add(split)
         classes |= dict.fromkeys(names.values())
     paired_labels, copies, about_pairs = pairing.finish()
+    unread = {f: doc for f, doc in _all_files(tree, strict=False).items() if f not in files}
+    theirs = {image for f, doc in unread.items() for image in _listed(tree, f, doc)}
+    theirs -= {*paired_labels, *splits, *copies}
+    message = "Left out {} listed only in COCO files that were not read."
+    findings += report("labelled_elsewhere", message, sorted(image.name for image in theirs))
     placed = {split for sides in splits.values() for split in sides}
     for image in tree.images:  # Some tools list only the images that have boxes.
         if image not in splits and (folder := split_of(image.folders)) and folder in placed:
@@ -97,7 +107,13 @@ def _read(tree: Tree) -> Reading:
     # Exports often declare a placeholder or a parent category that no box has.
     used = {mark.class_name for each in paired_labels.values() for mark in each.marks}
     in_use = [name for name in classes if name in used]
-    return Reading(paired_labels, in_use, dict(splits) or None, copies, findings + about_pairs)
+    left_out = copies | theirs
+    return Reading(paired_labels, in_use, dict(splits) or None, left_out, findings + about_pairs)
+
+
+def _listed(tree: Tree, file: File, document: Record) -> Iterator[File]:
+    for _, record in records(document, "images", file):
+        yield from _candidates(tree, file, str(record.get("file_name")))
 
 
 def _candidates(tree: Tree, file: File, reference: str) -> list[File]:
@@ -138,7 +154,8 @@ def _by_id(document: Record, key: str, file: File) -> dict[str, Record]:
 def _class_names(document: Record, file: File) -> dict[str, str]:
     categories = _by_id(document, "categories", file)
     in_order = sorted(categories, key=lambda key: (len(key), key))
-    return {key: str(categories[key].get("name", "")).strip() or key for key in in_order}
+    names = {key: categories[key].get("name") for key in in_order}
+    return {key: "" if name is None else str(name).strip() for key, name in names.items()}
 
 
 def _labels(
@@ -153,6 +170,8 @@ def _labels(
         image, category = _key(record.get("image_id")), _key(record.get("category_id"))
         if category not in names:
             raise UserError(f"{place}: unknown category id {category}; 'categories' lacks it.")
+        if not names[category]:
+            raise UserError(f"{place}: its category, of id {category}, has no 'name'.")
         if image not in marks:
             orphans.append(f"{file.name}, {where}")
             continue

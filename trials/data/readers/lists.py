@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from trials.data.dataset import Finding, Split
 from trials.data.findings import report
-from trials.data.names import split_named, split_of
+from trials.data.names import split_named, split_of, splits_by_contrast
 from trials.data.readers.pairing import (
     agreement,
     ambiguous,
@@ -19,11 +19,11 @@ from trials.data.tree import File, Tree
 
 def find_lists(tree: Tree) -> list[tuple[Split, File]]:
     """Files like `train.txt`: those of `ImageSets/Main` if there are any."""
-    lists = [
-        (split, file)
-        for file in tree.with_suffix(".txt")
-        if (split := split_named(file.stem)) and not tree.images_with_stem(file.stem)
-    ]
+    files = [file for file in tree.with_suffix(".txt") if not tree.images_named(file.stem)]
+    lists = [(split, file) for file in files if (split := split_named(file.stem))]
+    if not lists and not any(tree.folder_splits):
+        named = splits_by_contrast(file.stem for file in files)
+        lists = [(named[file.stem], file) for file in files if file.stem in named]
     return [pair for pair in lists if "main" in map(str.lower, pair[1].folders[-1:])] or lists
 
 

@@ -1,6 +1,7 @@
 """Find the image that a label file or a path from another computer stands for."""
 
 import filecmp
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 
@@ -72,6 +73,12 @@ class Pairing:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._subjects = {subject(image.folders) for image in tree.images}
+        # Indexed, as a folder per part may repeat one name thousands of times.
+        self._below: dict[tuple[str, ...], list[File]] = defaultdict(list)
+        for image in tree.images if tree.has_namesakes else ():
+            words = subject(image.folders)
+            for end in range(1, len(words) + 1):
+                self._below[*words[:end], image.stem].append(image)
         self._missing: list[str] = []
         self._copies: set[File] = set()
         self._claims: dict[File, list[Labels]] = {}
@@ -123,9 +130,10 @@ class Pairing:
                 f"{self._missing[0]}. Give the folder that holds both images and labels."
             )
         copies = self._copies - paired.keys()
-        findings = report(
-            "missing_image", "Left out the labels of {} that could not be found.", self._missing
-        ) + report(
+        message = "Left out the labels of {} that could not be found."
+        if len(paired) + len(copies) < len(self._tree.images):
+            message += " Any that is here under another name counts as defect-free: check them."
+        findings = report("missing_image", message, self._missing) + report(
             "spare_copy",
             "Left out {} for being a second file with a labelled image's name and content.",
             sorted(image.name for image in copies),
@@ -134,11 +142,11 @@ class Pairing:
 
     def _within_reach(self, source: File, images: list[File]) -> list[File]:
         """Where the labels' folder has a counterpart, a namesake elsewhere is another image."""
-        if not self._tree.has_namesakes:
+        if not images or not self._tree.has_namesakes:
             return images
         own = subject(source.folders)
         if own and own in self._subjects:
-            return [image for image in images if subject(image.folders)[: len(own)] == own]
+            return self._below.get((*own, images[0].stem), [])
         split = split_of(source.folders)
         return [image for image in images if not split or split_of(image.folders) in (split, None)]
 

@@ -51,15 +51,24 @@ def find_settings(tree: Tree) -> Settings | None:
 
     found.sort(key=rank)
     for other in found[1:]:
-        keys = ["names"] if other.file.folders != found[0].file.folders else ["names", *SPLITS]
-        if rank(other) == rank(found[0]) and any(
-            other.content.get(key) != found[0].content.get(key) for key in keys
-        ):
+        apart = other.file.folders != found[0].file.folders
+        keys = ["names"] if apart else ["names", *SPLITS]
+        rival = rank(other) == rank(found[0]) or (apart and _names_own_labels(tree, other))
+        if rival and any(other.content.get(key) != found[0].content.get(key) for key in keys):
             raise UserError(
                 f"{found[0].file.path} and {other.file.path} describe the data differently. "
                 "Give the one that you mean in place of the folder."
             )
     return found[0] if found else None
+
+
+def _names_own_labels(tree: Tree, settings: Settings) -> bool:
+    """Whether it describes an export within the folder, and is not a training tool's example."""
+    folders = settings.file.folders
+    return "names" in settings.content and any(
+        file.folders[: len(folders)] == folders and tree.images_named(file.stem)
+        for file in tree.with_suffix(".txt")
+    )
 
 
 def _settings(file: File) -> Settings:
@@ -115,12 +124,11 @@ def is_name_list(tree: Tree, file: File) -> bool:
 
 def class_names(tree: Tree, settings: Settings | None) -> ClassNames | None:
     if settings and settings.content.get("names") is not None:
-        return ClassNames(settings.file, _declared_names(settings))
-    lists = [
-        ClassNames(file, dict(enumerate(filter(None, map(str.strip, file.text().splitlines())))))
-        for file in tree.files
-        if is_name_list(tree, file)
-    ]
+        declared = ClassNames(settings.file, _declared_names(settings))
+        if settings.file != tree.main:
+            _check_order(declared, _name_lists(tree))
+        return declared
+    lists = _name_lists(tree)
     longest = max(lists, key=lambda names: len(names.by_id), default=None)
     for other in lists:
         if longest and not other.by_id.items() <= longest.by_id.items():
@@ -131,6 +139,27 @@ def class_names(tree: Tree, settings: Settings | None) -> ClassNames | None:
         count = number(settings.content["nc"], f"{settings.file.path}, key 'nc'")
         return ClassNames(settings.file, {i: str(i) for i in range(min(int(count), _MAX_CLASSES))})
     return longest
+
+
+def _name_lists(tree: Tree) -> list[ClassNames]:
+    return [
+        ClassNames(file, dict(enumerate(filter(None, map(str.strip, file.text().splitlines())))))
+        for file in tree.files
+        if is_name_list(tree, file)
+    ]
+
+
+def _check_order(declared: ClassNames, lists: list[ClassNames]) -> None:
+    """A labelling tool writes the list; a `data.yaml` typed afterwards may have another order."""
+    names = set(declared.by_id.values())
+    for other in lists:
+        for class_id, name in other.by_id.items():
+            if name in names and declared.by_id.get(class_id) != name:
+                raise UserError(
+                    f"{other.source.path} gives {name!r} the id {class_id}, but "
+                    f"{declared.source.name} gives it another. Correct the YAML file or, if it "
+                    "is right, give it in place of the folder."
+                )
 
 
 def _declared_names(settings: Settings) -> dict[int, str]:
