@@ -74,7 +74,7 @@ def plan_facts(
             f"{counted(plan.epochs, 'epoch')} each, from scratch, batch {record.recipe.batch}",
         ),
         ("Designs", " and ".join(designs) + (f", after {len(ended)} so far" if ended else "")),
-        *_confirmation_facts(request, plan),
+        *_confirmation_facts(request, plan, planner),
         ("Machine", f"{machine.description}, {counted(machine.workers, 'trial')} at a time"),
         ("Duration", f"about {format_duration(seconds)}"),
         ("Folder", str(request.folder.path)),
@@ -93,24 +93,29 @@ def longer_run_advice(request: Request, record: RunRecord, planner: Planner) -> 
     return (note,) if epochs >= 2 * record.plan.epochs else ()
 
 
-def _confirmation_facts(request: Request, plan: Plan) -> list[tuple[str, str]]:
+def _confirmation_facts(request: Request, plan: Plan, planner: Planner) -> list[tuple[str, str]]:
     confirming = request.confirming
     if not confirming.seeds:
         return [("Confirm", "nothing: scores will be of one seed, on validation data")]
+    count = confirming.seeds if confirming.grid else planner.confirmable_seeds(plan)
+    if not count:
+        return [("Confirm", "probably nothing: raise --time, or lower --final-epochs or --epochs")]
     who = "the picks, the references and their controls, as far as time allows,"
     if confirming.grid or confirming.brief:
         who = "every design" if confirming.grid else "the best design and the baseline"
     images = request.dataset.part("test" if confirming.test else "val")
     split = f"{len(images):,} {'test' if confirming.test else 'validation'} images"
     epochs = counted(confirming.epochs or plan.epochs, "epoch")
-    seeds = f"{counted(confirming.seeds, 'seed')} of {epochs}"
+    seeds = f"{counted(count, 'seed')} of {epochs}"
     reach = "one seed can show no difference"
-    if confirming.seeds > 1:
-        margin = smallest_difference(images, confirming.seeds)
+    if count > 1:
+        margin = smallest_difference(images, count)
         reach = f"expect to show differences of about {100 * margin:.1f} points or more"
         if margin > _HOPELESS:
             reach = "too few, or from too few sources, to show any likely difference"
-    return [("Confirm", f"{who} on {seeds}"), ("Verdict", f"on {split}: {reach}")]
+    baseline = next(iter(request.space.references), "its plain rival")
+    main = "each design against the baseline" if confirming.grid else f"best against {baseline}"
+    return [("Confirm", f"{who} on {seeds}"), ("Verdict", f"{main}, on {split}: {reach}")]
 
 
 def _probe(request: Request, workload: Workload, machine: Machine, size: int) -> None:

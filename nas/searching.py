@@ -26,7 +26,7 @@ from nas.store.ledger import DATA, LATENCIES, PROCESSOR, Ledger, open_storage, r
 from nas.store.records import RunRecord
 from nas.store.run import Run
 from nas.store.tables import write_tables
-from nas.strategy.front import front, picks, scored
+from nas.strategy.front import front, scored
 from nas.strategy.planning import LATENCY_SECONDS, Budget, Planner
 from nas.tuning.local_ray import available_cores
 from nas.tuning.tuner import run_trials
@@ -35,7 +35,7 @@ from search_spaces.errors import UserError
 from trials.devices import using_threads
 
 _OPENING_SECONDS = 20  # Timing the machine, then starting Ray and its workers.
-_CLOSING_SECONDS = 10 + 2 * LATENCY_SECONDS  # Stopping them, the exports and the report.
+_CLOSING_SECONDS = 15 + 2 * LATENCY_SECONDS  # Stopping them, the exports and the report.
 
 
 @using_threads(1)  # The cores are the workers'. More threads here would only spin.
@@ -66,7 +66,7 @@ def run_search(
     _raise_if_cut_short(last, run)
     trials = tuple(run.trials)
     return SearchResult(
-        folder.path, trials, tuple(front(trials)), picks(trials), tuple(wording.verdict(run))
+        folder.path, trials, tuple(front(trials)), run.picks, tuple(wording.verdict(run))
     )
 
 
@@ -94,7 +94,8 @@ def _train(request: Request, planner: Planner, bench: Bench, deadline: float) ->
     with open_storage(bench.folder) as storage:
         searched, repeated = Ledger(storage, "search"), Ledger(storage, "confirmation")
         searched.set(DATA, request.data.title)
-        first = [*planner.unselected(plan.top), *request.starts]
+        starts = (each.changed({"imgsz": min(each.imgsz, plan.top)}) for each in request.starts)
+        first = [*planner.unselected(plan.top), *starts]
         most = len({trial.design for trial in searched.trials}) if only_confirm else request.trials
         search = SearchAgenda(bench, searched, deadline, planner.reserve(plan), most, first)
         ending = _work_through(search)
@@ -131,7 +132,7 @@ def _write_up(request: Request, timed: bool) -> Run:
     if timed:
         _measure_latencies(read_run(request.folder))
     run = read_run(request.folder)
-    if best := picks(run.trials).get("best"):
+    if best := run.picks.get("best"):
         write_best(from_trial(run, best), run.folder, request.dataset)
     write_tables(run)
     write_search_report(run)
@@ -142,7 +143,7 @@ def _write_up(request: Request, timed: bool) -> Run:
 def _measure_latencies(run: Run) -> None:
     processor = describe(torch.device("cpu"))
     known = dict(run.latencies) if run.processor == processor else {}
-    for trial in scored(run.trials) if run.record.grid else picks(run.trials).values():
+    for trial in scored(run.trials) if run.record.grid else run.picks.values():
         if trial.design.id not in known:
             known[trial.design.id] = latency(from_trial(run, trial))
     with open_storage(run.folder) as storage:

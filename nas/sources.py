@@ -6,7 +6,6 @@ from pathlib import Path
 from nas.store.folders import ModelFolder, RunFolder
 from nas.store.records import FolderRecord
 from nas.store.run import Run
-from nas.strategy.front import picks
 from nas.strategy.trial import Trial
 from search_spaces.blueprint import Blueprint
 from search_spaces.choices import STOCK, checked, unknown
@@ -78,7 +77,7 @@ def _from_run(folder: RunFolder, pick: str) -> Source:
 
     run = read_run(folder)
     trials = run.trials
-    named = picks(trials) | {name: trial for trial in trials for name in trial.references}
+    named = run.picks | {name: trial for trial in trials for name in trial.references}
     by_id = {trial.design.id: trial for trial in (*run.repeats, *trials)}
     if trial := (by_id | {str(each.number): each for each in trials} | named).get(pick):
         return from_trial(run, trial)

@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from nas.confirmation import verdict as confirmed
 from nas.store.records import RunRecord
@@ -53,9 +53,9 @@ def changes(design: Design) -> str:
     return "; ".join(parts) or "stock blocks"
 
 
-def rows(trials: Sequence[Trial]) -> dict[int, tuple[str, ...]]:
+def rows(trials: Sequence[Trial], chosen: Mapping[str, Trial]) -> dict[int, tuple[str, ...]]:
     """The cells under `HEADER`, by the trial's number."""
-    chosen, leaders = picks(trials), set(front(trials))
+    leaders = set(front(trials))
     return {
         trial.number: (
             str(trial.number),
@@ -88,12 +88,13 @@ def verdict(run: Run) -> list[str]:
 def warnings(run: Run) -> list[str]:
     if run.outcome:
         return [*run.record.notes, *confirmed.warnings(run.outcome, run.test_scorings)]
-    why = (
-        "The confirmation has not ended: repeat the command."
-        if run.lineup
-        else "--seeds 3 does that."
-    )
-    return [*run.record.notes, f"Nothing is confirmed on fresh seeds or on test data. {why}"]
+    designs = len({trial.design for trial in run.trials})
+    why = f"Repeat the command with --seeds 3 --trials {designs}, and time enough, to do that."
+    if run.lineup:
+        why = "The confirmation has not ended: repeat the command."
+    elif run.last_lineup:
+        why = f"An earlier confirmation was of other picks. {why}"
+    return [*run.record.notes, f"These picks are not confirmed on fresh seeds or test data. {why}"]
 
 
 def _unconfirmed(trials: Sequence[Trial]) -> list[str]:

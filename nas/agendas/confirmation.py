@@ -31,7 +31,7 @@ def draw_up(
         return not times or time.monotonic() + needed + _testing(bench, lineup) <= deadline
 
     lineup = search_lineup(space, trials, confirming, lambda design: workload.cost(design).gflops)
-    return fitted(lineup, fits)
+    return fitted(lineup, fits, len({trial.design for trial in trials}))
 
 
 def _testing(bench: Bench, lineup: Lineup) -> float:
@@ -60,8 +60,9 @@ class ConfirmationAgenda(Agenda):
         trials, lineup = self._searched + self.ledger.trials, self._lineup
         missing = len(list(lineup.missing(trials)))
         cut_off = missing and self.ending is Ending.TIME
-        unscored = not lineup.runs(lineup.contenders[0], trials)
-        if unscored or (cut_off and self.bench.record.grid):
+        best_missing = not lineup.runs(lineup.contenders[0], trials)
+        finished = [trial for each in lineup.contenders for trial in lineup.runs(each, trials)]
+        if not finished or (cut_off and (best_missing or self.bench.record.grid)):
             return
         if missing:
             note = (
@@ -69,7 +70,7 @@ class ConfirmationAgenda(Agenda):
             )
             lineup = replace(lineup, notes=(*lineup.notes, note))
         if on_test:
-            self._score_test([t for each in lineup.contenders for t in lineup.runs(each, trials)])
+            self._score_test(finished)
         self.ledger.set(LINEUP, replace(lineup, concluded=True, on_test=on_test))
 
     def _next(self) -> Trial | None:

@@ -49,7 +49,8 @@ class SearchAgenda(Agenda):
             # A run without its references says little, so they start even if time looks short.
             if trial.references or record.grid or self._seconds(trial.design) <= left:
                 return trial
-        self.ending = Ending.TIME if waiting else self._full()
+        full = self._full()
+        self.ending = Ending.TIME if full and waiting else full
         design = None if self.ending else self._plain(left) or self._proposal(left)
         if design is None:
             self.ending = self.ending or Ending.TIME

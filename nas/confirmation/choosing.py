@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from nas.confirmation.lineup import Contender, Lineup
 from nas.strategy.controls import Flops, plain_rival, twin
-from nas.strategy.front import picks, scored
+from nas.strategy.front import picks
 from nas.strategy.planning import Confirming
 from nas.strategy.trial import Trial
 from search_spaces.design import Design
@@ -22,8 +22,8 @@ def search_lineup(
     roles["baseline"] = references[0] if references else plain_rival(best, trials, flops) or best
     if not confirming.brief:
         roles |= {"lean": lean, "best's plain rival": plain_rival(best, trials, flops)}
-        roles |= {f"reference {index}": design for index, design in enumerate(references)}
         roles["best's twin"] = twin(best, flops)
+        roles |= {f"reference {index}": design for index, design in enumerate(references)}
     if not confirming.brief and lean != best:
         roles["lean's plain rival"] = plain_rival(lean, trials, flops)
         roles["lean's twin"] = twin(lean, flops)
@@ -44,24 +44,24 @@ def grid_lineup(space: Space, trials: Sequence[Trial], confirming: Confirming) -
     return _lineup(space, trials, confirming, designs, set(listed), main, [])
 
 
-def fitted(lineup: Lineup, fits: Callable[[Lineup], bool]) -> Lineup | None:
-    """Drop the least important designs, and from the main pair seeds, until it fits."""
-    designs, seeds = len(lineup.contenders), len(lineup.contenders[0].seeds)
-    least = min(designs, 2 if lineup.main else 1)
-    sizes = [(n, seeds) for n in range(designs, least - 1, -1)]
-    sizes += [(least, n) for n in range(seeds - 1, 0, -1)]
-    size = next((size for size in sizes if fits(lineup.cut(*size))), None)
-    if size is None:
+def fitted(lineup: Lineup, fits: Callable[[Lineup], bool], searched: int) -> Lineup | None:
+    """The main pair on as many seeds as fit, and then each further design that fits."""
+    wanted = len(lineup.contenders[0].seeds)
+    kept = list(lineup.contenders[: 2 if lineup.main else 1])
+    seeds = next((n for n in range(wanted, 0, -1) if fits(lineup.only(kept, n))), 0)
+    if not seeds:
         return None
-    notes = []
-    if left_out := lineup.contenders[size[0] :]:
-        names = ", ".join(
-            each.name if "reference" in each.roles else each.roles[0] for each in left_out
-        )
-        notes.append(f"The time was too short to confirm {names}. More --time adds them.")
-    if size[1] < seeds:
-        notes.append(f"The time allowed {counted(size[1], 'seed')} of {seeds}.")
-    return replace(lineup.cut(*size), notes=tuple(notes))
+    left_out = []
+    for each in lineup.contenders[len(kept) :]:
+        if fits(lineup.only([*kept, each], seeds)):
+            kept.append(each)
+        else:
+            left_out.append(each.name if "reference" in each.roles else each.roles[0])
+    notes = [f"The time allowed {counted(seeds, 'seed')} of {wanted}."] * (seeds < wanted)
+    notes += [f"The time was too short to confirm {', '.join(left_out)}."] * bool(left_out)
+    if notes:
+        notes[-1] += f" Repeating the command with --trials {searched} adds what is missing."
+    return replace(lineup.only(kept, seeds), notes=tuple(notes))
 
 
 def _lineup(
@@ -97,5 +97,5 @@ def _lineup(
         main=unique.pop(frozenset((main, baseline)), None),
         others=tuple(unique.values()),
         epochs=epochs,
-        searched=len(scored(trials)),
+        picks=tuple(trial.name for trial in picks(trials).values()),
     )

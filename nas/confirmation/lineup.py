@@ -24,7 +24,7 @@ class Lineup:
     main: tuple[str, str] | None
     others: tuple[tuple[str, str], ...]
     epochs: int
-    searched: int  # How many trials had a score. With one more, the picks may be others.
+    picks: tuple[str, ...]  # The search's best and lean, when this was drawn up.
     notes: tuple[str, ...] = ()
     concluded: bool = False
     on_test: bool = False
@@ -40,6 +40,6 @@ class Lineup:
             done = {trial.seed for trial in self.runs(contender, trials)}
             yield from ((contender, seed) for seed in contender.seeds if seed not in done)
 
-    def cut(self, designs: int, seeds: int) -> "Lineup":
-        kept = (replace(each, seeds=each.seeds[:seeds]) for each in self.contenders[:designs])
+    def only(self, contenders: Sequence[Contender], seeds: int) -> "Lineup":
+        kept = (replace(each, seeds=each.seeds[:seeds]) for each in contenders)
         return replace(self, contenders=tuple(kept))

@@ -5,6 +5,7 @@ from nas.confirmation.outcome import Confirmed, Outcome
 from nas.strategy.controls import is_plain
 from trials.data.findings import counted
 
+_NOTHING = 0.03  # An mAP below this is of no use, however it compares.
 HEADER = ("Design", "Role", "Seeds", "mAP@0.5", "95% interval", "GFLOPs", "Params")
 COMPARISON_HEADER = ("Design", "Against", "Points", "Interval", "Verdict")
 
@@ -47,25 +48,17 @@ def comparison_rows(outcome: Outcome) -> list[tuple[str, ...]]:
 
 def verdict(outcome: Outcome) -> list[str]:
     """The headline comes first."""
+    if all(each.judged.value < _NOTHING for each in outcome.designs.values()):
+        return ["No design has learnt to find the defects. Check the labels, or train for longer."]
     lines = [_headline(outcome)]
     lines += [_sentence(outcome, each) for each in outcome.comparisons if each.main]
-    best, lean, twin = map(outcome.with_role, ("best", "lean", "best's twin"))
-    if best and twin and (owed := outcome.between(best.name, twin.name)):
-        credit = {
-            "better": "The papers' blocks help: best leads",
-            "worse": "The papers' blocks hurt: best trails",
-            "no difference shown": "No gain is shown for the papers' blocks: best differs from",
-        }
-        lines.append(
-            f"{credit[owed.verdict]} its twin, which lacks them, by "
-            f"{points(owed.difference.value, '+')} points ({span(owed.difference, '+')})."
-        )
-    if best and lean and outcome.seed_noise and (loss := outcome.between(lean.name, best.name)):
-        lines.append(
-            f"{_called(lean)} has {lean.gflops / best.gflops:.0%} of best's FLOPs, and may "
-            f"plausibly lose up to {points(max(-loss.difference.low, 0))} points to it."
-        )
-    return [line for line in lines if line]
+    if outcome.lineup.main and not any(each.main for each in outcome.comparisons):
+        pair = " against ".join(outcome.lineup.main)
+        lines.append(f"The main comparison, {pair}, is missing: one of them has no finished seed.")
+    lines += _about_picks(outcome) if outcome.with_role("best") else _about_the_rest(outcome)
+    return [line for line in lines if line] or [
+        "Only one design was confirmed: nothing is compared."
+    ]
 
 
 def method(outcome: Outcome) -> str:
@@ -77,13 +70,14 @@ def method(outcome: Outcome) -> str:
             f"{points(outcome.seed_noise)} points (standard deviation)."
         )
     others = sum(not each.main for each in outcome.comparisons)
+    main = " The main comparison has a 95% interval." * (others < len(outcome.comparisons))
     corrected = (
-        f" The main comparison has a 95% interval. The other {others} are wider, so that all of "
-        f"them hold at once with {1 - SHARED_ALPHA:.0%} confidence."
+        f" Comparisons not named beforehand have wider ones, which all hold at once with "
+        f"{1 - SHARED_ALPHA:.0%} confidence."
     )
     return (
         f"Means over seeds after {counted(outcome.lineup.epochs, 'epoch')} from scratch, on "
-        f"{outcome.images:,} {split} images. {noise}{corrected * bool(others)}"
+        f"{outcome.images:,} {split} images. {noise}{main}{corrected * bool(others)}"
     )
 
 
@@ -91,7 +85,13 @@ def warnings(outcome: Outcome, test_scorings: int) -> list[str]:
     notes = list(outcome.lineup.notes)
     if not outcome.lineup.on_test:
         picked = " The picks were chosen on the same images, which flatters them."
-        notes.append("The test split was not scored." + picked * bool(outcome.with_role("best")))
+        seen = "was scored earlier, but not this time" if test_scorings else "was not scored"
+        notes.append(f"The test split {seen}." + picked * bool(outcome.with_role("best")))
+    if winner := _beats_best(outcome):
+        notes.append(
+            f"best.pt and best.onnx hold the search's pick, which {winner.name} beat. To use that "
+            f"one, give nas.export or nas.train --pick {winner.name}."
+        )
     if test_scorings > 1:
         notes.append(
             f"This run has scored its test split {test_scorings} times. If an earlier result "
@@ -103,29 +103,81 @@ def warnings(outcome: Outcome, test_scorings: int) -> list[str]:
 def _headline(outcome: Outcome) -> str:
     if outcome.seed_noise is None:
         return "No difference is shown: one seed cannot tell a gain from luck. Try --seeds 3."
-    plain = [each for each in outcome.designs.values() if is_plain(each.contender.design)]
     best = outcome.with_role("best")
-    if best in plain and best:
+    if best and (winner := _beats_best(outcome)):
+        kind = "Plain YOLO11" if is_plain(winner.contender.design) else "Another design"
+        return f"{kind} is better than the search's pick: {_called(winner)} beats {best.name}."
+    if best and is_plain(best.contender.design):
         return f"Plain YOLO11 is as good as anything found: the best design, {best.name}, is one."
-    for rival in sorted(plain, key=lambda each: -each.judged.value):
-        challenges = [
-            outcome.between(each.name, rival.name)
-            for each in outcome.designs.values()
-            if each not in plain
-        ]
-        made = [each for each in challenges if each]
-        if made and all(each.verdict != "better" for each in made):
-            dearer = best and rival.gflops > 1.2 * best.gflops
-            cost = (
-                f", though it needs {rival.gflops / best.gflops:.1f} times best's FLOPs"
-                if best and dearer
-                else ""
-            )
+    for rival in sorted(outcome.designs.values(), key=lambda each: -each.judged.value):
+        # Only one that met the best design, or in a grid every design, can be said to hold its own.
+        met = (
+            outcome.between(best.name, rival.name)
+            if best
+            else rival.name == outcome.lineup.baseline
+        )
+        if (
+            met
+            and outcome.comparisons
+            and is_plain(rival.contender.design)
+            and not _beating(outcome, rival)
+        ):
+            dearness = rival.gflops / best.gflops if best else 1
+            cost = f", though it needs {dearness:.1f} times best's FLOPs" * (dearness > 1.2)
             return (
-                f"Plain YOLO11 is as good as anything found, as far as this data can show: no "
+                "Plain YOLO11 is as good as anything found, as far as this data can show: no "
                 f"design is shown to beat {_called(rival)}{cost}."
             )
     return ""
+
+
+def _beating(outcome: Outcome, design: Confirmed) -> list[Confirmed]:
+    """Those shown to be better, the most accurate first."""
+    met = ((each, outcome.between(each.name, design.name)) for each in outcome.designs.values())
+    better = [each for each, result in met if result and result.verdict == "better"]
+    return sorted(better, key=lambda each: -each.judged.value)
+
+
+def _beats_best(outcome: Outcome) -> Confirmed | None:
+    best = outcome.with_role("best")
+    return next(iter(_beating(outcome, best)), None) if best else None
+
+
+def _about_picks(outcome: Outcome) -> list[str]:
+    lines = []
+    best, lean, twin = map(outcome.with_role, ("best", "lean", "best's twin"))
+    if best and twin and (owed := outcome.between(best.name, twin.name)):
+        credit = {
+            "better": "The papers' blocks help",
+            "worse": "The papers' blocks hurt",
+            "no difference shown": "No gain is shown for the papers' blocks",
+        }
+        lines.append(
+            f"{credit[owed.verdict]}: against its twin, which lacks them, best scores "
+            f"{points(owed.difference.value, '+')} points ({span(owed.difference, '+')})."
+        )
+    loss = best and lean and outcome.between(lean.name, best.name)
+    if best and lean and loss and outcome.seed_noise is not None:
+        lines.append(
+            f"{_called(lean)} has {lean.gflops / best.gflops:.0%} of best's FLOPs, and may "
+            f"plausibly lose up to {points(max(-loss.difference.low, 0))} points to it."
+        )
+    return lines
+
+
+def _about_the_rest(outcome: Outcome) -> list[str]:
+    lines = []
+    for result in ("better", "worse"):
+        shown = [
+            e.design
+            for e in outcome.comparisons
+            if e.verdict == result and not e.main and e.against == outcome.lineup.baseline
+        ]
+        if shown:
+            lines.append(
+                f"Shown to be {result} than {outcome.lineup.baseline}: {', '.join(shown)}."
+            )
+    return lines
 
 
 def _sentence(outcome: Outcome, comparison: Comparison) -> str:

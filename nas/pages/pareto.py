@@ -1,13 +1,15 @@
 """Accuracy against each cost."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from plotly import graph_objects as go
 
 from nas import wording
+from nas.confirmation.outcome import Confirmed, Outcome
 from nas.pages.charts import BLUE, GREY, ORANGE, as_text, embedded
+from nas.store.run import Run
 from nas.strategy.controls import is_plain
-from nas.strategy.front import front, picks, scored
+from nas.strategy.front import front, scored
 from nas.strategy.trial import Trial
 
 _Cost = Callable[[Trial], float]
@@ -17,11 +19,12 @@ _COSTS: dict[str, _Cost] = {
 }
 
 
-def pareto_plots(trials: Sequence[Trial]) -> list[str]:
+def pareto_plots(run: Run) -> list[str]:
+    trials = run.trials
     return [
         embedded(
             f"plot{index}",
-            _traces(scored(trials), cost),
+            _traces(scored(trials), run.picks, cost),
             height=440,
             legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
             xaxis=_axis(title, list(map(cost, scored(trials)))),
@@ -32,14 +35,44 @@ def pareto_plots(trials: Sequence[Trial]) -> list[str]:
     ]
 
 
+def confirmed_plots(outcome: Outcome) -> list[str]:
+    designs = list(outcome.designs.values())
+    firsts = [each.runs[0] for each in designs]
+    errors = {
+        "array": [100 * (each.judged.high - each.judged.value) for each in designs],
+        "arrayminus": [100 * (each.judged.value - each.judged.low) for each in designs],
+    }
+    plots = []
+    for index, (title, cost) in enumerate(_COSTS.items()):
+        trace = go.Scatter(
+            x=list(map(cost, firsts)),
+            y=[100 * each.judged.value for each in designs],
+            error_y={**errors, "color": GREY, "thickness": 1, "width": 0},
+            mode="markers+text",
+            marker={"size": 10, "color": [ORANGE if t.references else BLUE for t in firsts]},
+            text=[as_text(_short_name(each)) for each in designs],
+            textposition=[_side(trial, firsts, cost) for trial in firsts],
+            cliponaxis=False,
+        )
+        up = {"title": f"{'Test' if outcome.lineup.on_test else 'Validation'} mAP@0.5 (%)"}
+        across = _axis(title, list(map(cost, firsts)))
+        plots.append(embedded(f"confirmed{index}", [trace], xaxis=across, yaxis=up))
+    return plots
+
+
+def _short_name(design: Confirmed) -> str:
+    roles = design.contender.roles
+    return roles[0] if roles and "reference" not in roles else design.name
+
+
 def _axis(title: str, costs: list[float]) -> dict[str, str]:
     if max(costs) < 4 * min(costs):
         return {"title": title}
     return {"title": f"{title}, log scale", "type": "log", "dtick": "D2", "tickformat": "~g"}
 
 
-def _traces(trials: list[Trial], cost: _Cost) -> list[go.Scatter]:
-    leaders, chosen = front(trials), picks(trials)
+def _traces(trials: list[Trial], chosen: dict[str, Trial], cost: _Cost) -> list[go.Scatter]:
+    leaders = front(trials)
 
     def points(name: str, shown: list[Trial], colour: str, size: int, symbol: str) -> go.Scatter:
         labels = [[*t.references, *(pick for pick in chosen if chosen[pick] == t)] for t in shown]

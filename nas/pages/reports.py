@@ -9,13 +9,12 @@ from nas import wording
 from nas.confirmation import verdict
 from nas.pages import charts
 from nas.pages.gallery import Gallery, read_gallery
-from nas.pages.pareto import pareto_plots
+from nas.pages.pareto import confirmed_plots, pareto_plots
 from nas.pages.rendering import render
 from nas.store.folders import ModelFolder
 from nas.store.records import FolderRecord, ModelRecord
 from nas.store.run import Run
 from nas.strategy.effects import effects
-from nas.strategy.front import picks
 from search_spaces.design import Design
 from search_spaces.errors import UserError
 from trials.files import write_text
@@ -37,7 +36,7 @@ class _Model:
 
 
 def write_search_report(run: Run) -> None:
-    chosen, model = picks(run.trials), None
+    chosen, model = run.picks, None
     if chosen:
         best = run.best_seed(chosen["best"])
         assert best.score is not None
@@ -54,9 +53,10 @@ def write_search_report(run: Run) -> None:
         picks=chosen,
         wording=wording,
         confirmed=verdict,
-        rows=wording.rows(run.trials),
+        rows=wording.rows(run.trials, chosen),
         plotly=get_plotlyjs(),
-        plots=pareto_plots(run.trials),
+        plots=pareto_plots(run),
+        confirmed_plots=confirmed_plots(run.outcome) if run.outcome else [],
         intervals=run.outcome and run.outcome.comparisons and charts.differences(run.outcome),
         effects=worth and charts.effects(worth),
         learning=curves and charts.learning(curves),

@@ -12,7 +12,6 @@ from nas.screen.text import print_facts, say, table
 from nas.store.folders import ModelFolder
 from nas.store.records import ModelRecord
 from nas.store.run import Run
-from nas.strategy.front import picks
 from nas.strategy.trial import Trial
 from trials.data.findings import counted
 from trials.recipe import Recipe
@@ -29,7 +28,7 @@ def print_results(run: Run) -> None:
     for line in wording.verdict(run):
         say(line, "bold")
     say(wording.NO_BASELINE)
-    if chosen := picks(run.trials):
+    if chosen := run.picks:
         print_facts((pick, f"{t.label}: {wording.changes(t.design)}") for pick, t in chosen.items())
         _print_next_steps(run, run.best_seed(chosen["best"]))
 
@@ -37,7 +36,7 @@ def print_results(run: Run) -> None:
 def _print_search(run: Run) -> None:
     say()
     say(f"The front and the references, on {run.record.data.title}", "bold")
-    cells = wording.rows(run.trials)
+    cells = wording.rows(run.trials, run.picks)
     _print_table(
         wording.HEADER, [cells[each.number] for each in wording.standings(run.trials)], 1, 7
     )
@@ -67,14 +66,15 @@ def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]], *words: i
 def _print_next_steps(run: Run, best: Trial) -> None:
     say()
     say(f"Report: {run.folder.report}")
-    say(f"best.pt and best.onnx had only the search's {counted(best.epochs, 'epoch')}. Next:")
+    say(f"best.pt and best.onnx had only the {best.stage}'s {counted(best.epochs, 'epoch')}.")
     path = _argument(run.folder.path)
     for purpose, *arguments in (
         ("train the best design in full", "nas.train", path),
         ("export another", "nas.export", path, "--pick", "lean", "--out", "lean.onnx"),
         ("explore the trials", "nas.dashboard", path),
     ):
-        say(f"  {wording.command('python', '-m', *arguments)}  # {purpose}")
+        say(f"To {purpose}:")
+        say(f"  {wording.command('python', '-m', *arguments)}")
     assert best.score is not None
     print_prediction(run.folder.path / "best.onnx", run.record.recipe, best.score)
 

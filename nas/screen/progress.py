@@ -13,7 +13,7 @@ from nas import wording
 from nas.cli import console
 from nas.durations import format_duration
 from nas.screen.text import printable, say, table
-from nas.strategy.front import front
+from nas.strategy.front import front, picks
 from nas.strategy.trial import Trial
 from trials.records import Update
 
@@ -72,7 +72,7 @@ class SearchProgress(Bars):
         )
 
     def show_front(self, trials: Sequence[Trial], changed: bool) -> None:
-        leaders, cells = front(trials), wording.rows(trials)
+        leaders, cells = front(trials), wording.rows(trials, picks(trials))
         rows = [cells[each.number] for each in leaders[:_FRONT_ROWS]]
         self._live.update(
             Group("\nThe front so far", table(wording.HEADER, rows, (1, 7)), self._bars)

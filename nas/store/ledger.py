@@ -19,7 +19,6 @@ from nas.confirmation.lineup import Lineup
 from nas.store.folders import RunFolder
 from nas.store.run import Run
 from nas.strategy.distributions import DIRECTIONS, as_optuna
-from nas.strategy.front import scored
 from nas.strategy.trial import Stage, State, Trial
 from search_spaces.design import Design
 from search_spaces.errors import UserError
@@ -71,13 +70,12 @@ def read_run(folder: RunFolder) -> Run:
     record = folder.read()
     with open_storage(folder) as storage:
         search, confirmation = Ledger(storage, "search"), Ledger(storage, "confirmation")
-    lineup = confirmation.get(LINEUP)
     return Run(
         folder=folder,
         record=record,
         trials=search.trials,
         repeats=confirmation.trials,
-        lineup=lineup if lineup and lineup.searched == len(scored(search.trials)) else None,
+        last_lineup=confirmation.get(LINEUP),
         test_scores=confirmation.get(TEST_SCORES),
         test_scorings=confirmation.get(TEST_SCORINGS),
         latencies=search.get(LATENCIES),

@@ -1,7 +1,7 @@
 """A run as it stands: all that its tables and its report derive from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from nas.confirmation.ablation import Ablation
@@ -9,7 +9,7 @@ from nas.confirmation.lineup import Lineup
 from nas.confirmation.outcome import Outcome, conclude
 from nas.store.folders import RunFolder
 from nas.store.records import RunRecord
-from nas.strategy.front import scored
+from nas.strategy.front import picks, scored
 from nas.strategy.trial import Trial
 from trials.records import Score
 
@@ -20,11 +20,30 @@ class Run:
     record: RunRecord
     trials: list[Trial]
     repeats: list[Trial]  # The confirmation's trials.
-    lineup: Lineup | None  # None too if the search has gone on since it was drawn up.
+    last_lineup: Lineup | None
     test_scores: Mapping[str, Score]  # By the trial's key.
     test_scorings: int
     latencies: Mapping[str, float]  # Milliseconds, by the design's id.
     processor: str  # On which those were measured.
+
+    @cached_property
+    def lineup(self) -> Lineup | None:
+        """None too if the search has since gone on to other picks."""
+        names = tuple(trial.name for trial in picks(self.trials).values())
+        return self.last_lineup if self.last_lineup and self.last_lineup.picks == names else None
+
+    @cached_property
+    def picks(self) -> dict[str, Trial]:
+        """A grid has every design on every seed, so it picks by their means."""
+        if not (self.outcome and self.record.grid):
+            return picks(self.trials)
+        means = {e.contender.design: e.validation.value for e in self.outcome.designs.values()}
+        averaged = [
+            replace(trial, score=replace(trial.score, map50=means[trial.design]))
+            for trial in self.trials
+            if trial.score and trial.design in means
+        ]
+        return {name: self.trials[trial.number] for name, trial in picks(averaged).items()}
 
     @cached_property
     def outcome(self) -> Outcome | None:

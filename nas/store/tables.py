@@ -11,7 +11,7 @@ from nas.confirmation.intervals import Interval
 from nas.confirmation.outcome import Confirmed
 from nas.store.folders import RunFolder
 from nas.store.run import Run
-from nas.strategy.front import finalists, front, picks
+from nas.strategy.front import finalists, front
 from nas.strategy.trial import Trial
 from search_spaces.choices import STOCK
 from trials.files import write_text
@@ -88,7 +88,7 @@ def _summary(run: Run) -> dict[str, object]:
         "generated_sample": run.record.data.generated,
         "nms_iou": run.record.recipe.nms_iou,
         "verdict": wording.verdict(run),
-        "picks": {pick: trial.name for pick, trial in picks(run.trials).items()},
+        "picks": {pick: trial.name for pick, trial in run.picks.items()},
         "test_scorings": run.test_scorings,
         "designs": designs,
         "comparisons": [asdict(each) for each in run.outcome.comparisons] if run.outcome else [],

@@ -16,9 +16,10 @@ WANTED_DESIGNS = 12  # Beside the references. Fewer would hardly be a search.
 _PLANNED_DESIGNS, _FEWEST_DESIGNS = 14, 9
 _LISTED_COMBINATIONS = 2000
 _REFERENCE_SHARE = 0.4
-_CONFIRMATION_SHARE = 0.45
+_CONFIRMATION_SHARE = 0.6
+_RESERVE_MARGIN = 1.2  # A confirmation that the deadline cuts off is wasted.
 _PICKS_AND_CONTROLS = 6
-CONCLUDING_SECONDS = 20  # Starting Ray again, and the statistics.
+CONCLUDING_SECONDS = 25  # Starting Ray again, and the statistics.
 LATENCY_SECONDS = 5  # Exporting one design, and timing it.
 _LEAST_TOP = 128
 _MOST_EPOCHS = 150
@@ -123,8 +124,20 @@ class Planner:
         return (
             needed
             if self.confirming.grid
-            else min(needed, _CONFIRMATION_SHARE * self._training_seconds)
+            else min(_RESERVE_MARGIN * needed, _CONFIRMATION_SHARE * self._training_seconds)
         )
+
+    def confirmable_seeds(self, plan: Plan) -> int:
+        """On how many seeds the reserve holds the main comparison, if `best` is typical."""
+        final = self.confirming.epochs or plan.epochs
+        typical = self.typical_seconds(plan.top, final)
+        baseline = [self.seconds(design, final) for design in self.unselected(plan.top)[:1]]
+
+        def fits(seeds: int) -> bool:
+            times = [typical] * seeds + baseline * (seeds - (final == plan.epochs))
+            return makespan(times, self.budget.workers) + CONCLUDING_SECONDS <= self.reserve(plan)
+
+        return next(filter(fits, range(self.confirming.seeds, 0, -1)), 0)
 
     def forecast(self, plan: Plan, owed: list[Design], ended: int) -> tuple[int, float]:
         """How many designs this call will train beside those owed, and its duration."""

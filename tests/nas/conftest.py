@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -77,7 +78,7 @@ def space_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory, plates, space_file, run_command):
     """A real search of three designs, confirmed on two seeds. To change it, take `copied`."""
-    path = tmp_path_factory.mktemp("runs") / "my run é 100%?"
+    path = tmp_path_factory.mktemp("runs") / ("my run é 100%" + "?" * (os.name == "posix"))
     settings = {"space": space_file, "data": plates, "rename": f"pits={ODD_CLASS}", "seeds": 0}
     run = FinishedRun(path, settings | {"device": "cpu"}, "", "")
     ended = run_command("nas.search", *run.arguments(out=path, trials=3, epochs=25, seeds=2))
@@ -128,10 +129,11 @@ def search_with(monkeypatch, plates, dataset, space_file, tmp_path):
     from trials.records import Update
     from trials.scoring import score
 
-    def detections(split, share):
+    def detections(split, share, key):
         import torch
 
-        images, random = cached(dataset, split, (64, 64)), np.random.default_rng(len(run.trained))
+        images = cached(dataset, split, (64, 64))
+        random = np.random.default_rng(list(f"{split}{key}".encode()))
         kept = [boxes[random.random(len(boxes)) < share] for boxes in images.boxes]
         rows = [np.c_[b[:, 1:], random.random(len(b)), b[:, 0]] for b in kept]
         return match([torch.tensor(each).float() for each in rows], images, 6)
@@ -143,14 +145,14 @@ def search_with(monkeypatch, plates, dataset, space_file, tmp_path):
                 if isinstance(share := skill(trial), str):
                     agenda.hear(trial.number, Update(0, seconds, failure=share))
                     continue
-                found, outputs = detections("val", share), agenda.work_for(trial)[1]
+                found, outputs = detections("val", share, trial.key), agenda.work_for(trial)[1]
                 found.save(outputs.detections)
                 outputs.weights.write_text(str(share))
-                agenda.hear(trial.number, Update(1, seconds, 1.0, score(found)))
+                agenda.hear(trial.number, Update(1, seconds, 1.0, run.score(found)))
 
         def detect_on_test(blueprint, weights, *_):
             run.tested.append(weights.stem)
-            return detections("test", float(weights.read_text()))
+            return detections("test", float(weights.read_text()), weights.stem)
 
         monkeypatch.setattr(searching, "run_trials", run_trials)
         monkeypatch.setattr(confirmation, "detect_on_test", detect_on_test)
@@ -160,5 +162,5 @@ def search_with(monkeypatch, plates, dataset, space_file, tmp_path):
         fixed = {"space": space_file, "data": plates, "out": tmp_path / "run", "seeds": 0}
         return search(**fixed | {"epochs": 1, "workers": 1} | settings)
 
-    run.trained, run.tested = [], []
+    run.trained, run.tested, run.score = [], [], score
     return run

@@ -19,9 +19,15 @@ def test_references_that_pins_make_equal_are_trained_once(search_with):
 
 
 def test_a_users_design_is_tried_first(search_with, tmp_path):
-    start = export("yolo11n", tmp_path / "start.yaml", fix=["imgsz=64", "attention=off"])
+    start = export("yolo11n", tmp_path / "start.yaml", fix=["attention=off"])
     trials = search_with(trials=3, start=[start]).trials
-    assert trials[2].design.choices["attention"] is False
+    assert (trials[2].design.choices["attention"], trials[2].design.imgsz) == (False, 64)
+
+
+def test_a_design_too_slow_for_the_time_waits_while_the_search_goes_on(search_with, tmp_path):
+    start = export("yolo11n", tmp_path / "start.yaml", fix=["width=1"])
+    trials = search_with(seconds=100, start=[start], time="6m").trials
+    assert [trial.state for trial in trials[2:4]] == ["WAITING", "COMPLETE"]
 
 
 def test_a_failed_reference_stays_off_the_front_and_is_retried_on_resume(search_with):

@@ -86,6 +86,7 @@ def test_the_user_sees_a_plan_progress_and_a_table_but_no_logs(finished):
     assert not re.search(r"\b(ray|tune|ultralytics|optuna|warning)\b|\x1b", finished.output, re.I)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal to a process group")
 def test_ctrl_c_keeps_finished_trials_and_the_same_command_resumes(
     finished, copied, start_command, run_command
 ):

@@ -2,17 +2,22 @@
 
 import csv
 import json
-import os
 import signal
 from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 
+from nas.confirmation.choosing import search_lineup
+from nas.confirmation.intervals import Comparison, Interval
+from nas.confirmation.verdict import verdict
 from nas.report import report
 from nas.sources import open_source
 from nas.store.folders import RunFolder
 from nas.store.ledger import read_run
 from nas.strategy.controls import is_plain
+from nas.strategy.planning import Confirming
+from trials.scoring import score
 
 
 def pooling_helps(trial):
@@ -92,7 +97,7 @@ def test_a_small_budget_confirms_the_main_pair_and_says_so(search_with, capsys):
 def test_an_interrupted_confirmation_resumes_with_the_same_picks(search_with, tmp_path):
     def interrupted(trial):
         if trial.key == "confirmation-1":
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
         return pooling_helps(trial)
 
     with pytest.raises(KeyboardInterrupt):
@@ -103,9 +108,83 @@ def test_an_interrupted_confirmation_resumes_with_the_same_picks(search_with, tm
     assert len({trial.training for trial in search_with.trained}) == len(search_with.trained)
 
 
-def test_a_confirmation_is_set_aside_once_the_search_goes_on(search_with):
-    search_with(trials=3, seeds=2)
-    assert summary(search_with(trials=4, seeds=0))["comparisons"] == []
+def test_a_confirmation_stands_until_the_search_finds_other_picks(search_with, capsys):
+    first = search_with(lambda trial: 0.9 if trial.name == "paper" else 0.3, trials=3, seeds=2)
+    assert search_with(lambda trial: 0.1, trials=4).verdict == first.verdict
+    assert summary(search_with(lambda trial: 1.0, trials=5))["comparisons"] == []
+    assert "An earlier confirmation was of other picks" in capsys.readouterr().out
+
+
+def test_a_clear_win_is_the_headline_even_if_lean_only_matches_its_rival(search_with):
+    def only_one_is_good(trial):
+        return 0.05 if is_plain(trial.design) else 0.99
+
+    result = search_with(only_one_is_good, space="steel", references="yolo11n", trials=2, seeds=3)
+    outcome = read_run(RunFolder(result.folder)).outcome
+    lean = replace(
+        outcome.designs["yolo11n"],
+        contender=replace(
+            outcome.designs["yolo11n"].contender, name="other", roles=("lean's plain rival",)
+        ),
+    )
+    unmet = Comparison("other", "yolo11n", False, Interval(0, -0.1, 0.1), "no difference shown")
+    widened = replace(
+        outcome,
+        designs=outcome.designs | {"other": lean},
+        comparisons=(*outcome.comparisons, unmet),
+    )
+    assert "(best) is better than yolo11n" in verdict(widened)[0]
+
+
+def test_a_lucky_plain_pick_that_is_beaten_is_not_called_as_good(search_with, capsys):
+    def lucky(trial):
+        return 1.0 if trial.key == "search-0" else 0.85 if trial.name == "paper" else 0.05
+
+    result = search_with(lucky, trials=2, seeds=4)
+    assert (
+        result.verdict[0] == "Another design is better than the search's pick: paper beats plain."
+    )
+    assert "--pick paper" in capsys.readouterr().out
+
+
+def test_lean_comes_with_the_most_that_it_may_lose(search_with):
+    def with_wide_error(detections):
+        return replace(score(detections), standard_error=0.9)
+
+    search_with.score = with_wide_error
+    result = search_with(pooling_helps, trials=8, seeds=3)
+    best, lean = (result.picks[pick].name for pick in ("best", "lean"))
+    gap = read_run(RunFolder(result.folder)).outcome.between(best, lean).difference
+    assert 0 < gap.value < gap.high
+    assert f"may plausibly lose up to {100 * gap.high:.1f} points" in result.verdict[-1]
+
+
+def test_a_grid_picks_by_the_mean_of_its_seeds(search_with, tmp_path):
+    def lucky(trial):
+        return 1.0 if trial.key == "search-0" else 0.8 if trial.name == "paper" else 0.1
+
+    result = search_with(lucky, grid=True, seeds=3)
+    assert result.picks["best"].name == open_source(result.folder, None).name == "paper"
+
+
+@pytest.mark.parametrize(
+    ("skill", "expected"),
+    [
+        (lambda trial: 0, "No design has learnt"),
+        (lambda trial: "NaN" if trial.name == "plain" else 0.5, "is missing"),
+        (
+            lambda t: "NaN" if t.seed and not t.references else 0.3 + 0.6 * (not t.references),
+            "is missing",
+        ),
+    ],
+)
+def test_a_confirmation_without_a_comparison_says_why(search_with, skill, expected):
+    assert expected in " ".join(search_with(skill, trials=3, seeds=2).verdict)
+
+
+def test_the_plan_says_when_the_confirmation_cannot_fit(search_with, capsys):
+    search_with(seeds=3, final_epochs=50_000, time="8m", dry_run=True)
+    assert "Confirm  probably nothing" in capsys.readouterr().out
 
 
 def test_a_failed_seed_is_left_out_and_mentioned(search_with, capsys):
@@ -120,9 +199,6 @@ def test_the_exported_weights_are_the_best_seeds_on_validation_data(search_with)
 
 
 def test_the_default_on_the_sample_confirms_best_and_the_baseline_on_one_seed(search_with):
-    from nas.confirmation.choosing import search_lineup
-    from nas.strategy.planning import Confirming
-
     run = read_run(RunFolder(search_with(pooling_helps, trials=8).folder))
     brief = Confirming(seeds=1, brief=True)
     lineup = search_lineup(run.record.space.sized(64), run.trials, brief, flops=None)

@@ -39,7 +39,6 @@ def test_images_of_one_source_are_not_independent_evidence(detections):
 
 
 def test_a_short_simulation_finds_honest_intervals():
-    """`benchmarks/verdicts.py` is the long one, which can hold them to 93% and 6%."""
-    rates = simulate(Scenario("", images=90, classes=2, designs=3, gain=0), runs=120)
-    assert min(rates.designs_covered, rates.main_covered) >= 0.9 and rates.any_winner <= 0.08
+    rates = simulate(Scenario("", images=90, classes=2, designs=3, gain=0), runs=200)
+    assert min(rates.designs_covered, rates.main_covered) >= 0.93 and rates.any_winner <= 0.06
     assert simulate(Scenario("", classes=2, designs=2, gain=0.15), runs=10).gain_found == 1

@@ -74,8 +74,8 @@ def test_the_confirmation_is_planned_inside_the_budget():
     alone, confirmed = planner(3000), planner(3000, confirming=Confirming(seeds=3))
     plan = confirmed.plan(128, 128, None, FULL)
     assert plan.epochs < alone.plan(128, 128, None, FULL).epochs
-    assert alone.reserve(plan) == 0 < confirmed.reserve(plan) <= 0.45 * 3000
-    assert alone.duration(128, plan.epochs, 12) + confirmed.reserve(plan) <= 3000
+    assert alone.reserve(plan) == 0 < confirmed.reserve(plan) <= 0.6 * 3000
+    assert alone.duration(128, plan.epochs, 9) + confirmed.reserve(plan) <= 3000
 
 
 def test_a_grid_gets_the_epochs_at_which_all_its_seeds_fit():
