@@ -6,31 +6,25 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import torch
-
 from nas import preparing, wording
 from nas.agendas.base import Agenda, Bench, Ending
 from nas.agendas.confirmation import ConfirmationAgenda, draw_up
 from nas.agendas.search import SearchAgenda
-from nas.machine import Machine, describe
-from nas.pages.reports import write_search_report
+from nas.machine import Machine
 from nas.request import Request
 from nas.results import SearchResult
-from nas.screen.closing import print_results
 from nas.screen.plan import print_data, print_plan
 from nas.screen.progress import SearchProgress
 from nas.screen.text import say
-from nas.shipping import latency, write_best
-from nas.sources import from_trial
-from nas.store.ledger import DATA, LATENCIES, PROCESSOR, Ledger, open_storage, read_run
+from nas.store.ledger import DATA, Ledger, open_storage, read_run
 from nas.store.records import RunRecord
 from nas.store.run import Run
-from nas.store.tables import write_tables
 from nas.strategy.front import front, scored
 from nas.strategy.planning import LATENCY_SECONDS, Budget, Planner
 from nas.tuning.local_ray import available_cores
 from nas.tuning.tuner import run_trials
 from nas.workload import Workload
+from nas.writing_up import write_up
 from search_spaces.errors import UserError
 from trials.devices import using_threads
 
@@ -62,7 +56,7 @@ def run_search(
         with SearchProgress() as progress:
             bench = Bench(folder, record, workload, machine, progress)
             last = _train(request, planner, bench, began + request.seconds - _CLOSING_SECONDS)
-        run = _write_up(request, timed=not bench.interrupted.is_set())
+        run = write_up(request, timed=not bench.interrupted.is_set())
     _raise_if_cut_short(last, run)
     trials = tuple(run.trials)
     return SearchResult(
@@ -126,30 +120,6 @@ def _work_through(agenda: Agenda) -> Ending:
         agenda.ledger.requeue_running()
     assert agenda.ending is not None
     return Ending.INTERRUPTED if agenda.bench.interrupted.is_set() else agenda.ending
-
-
-def _write_up(request: Request, timed: bool) -> Run:
-    if timed:
-        _measure_latencies(read_run(request.folder))
-    run = read_run(request.folder)
-    if best := run.picks.get("best"):
-        write_best(from_trial(run, best), run.folder, request.dataset)
-    write_tables(run)
-    write_search_report(run)
-    print_results(run)
-    return run
-
-
-def _measure_latencies(run: Run) -> None:
-    processor = describe(torch.device("cpu"))
-    known = dict(run.latencies) if run.processor == processor else {}
-    for trial in scored(run.trials) if run.record.grid else run.picks.values():
-        if trial.design.id not in known:
-            known[trial.design.id] = latency(from_trial(run, trial))
-    with open_storage(run.folder) as storage:
-        ledger = Ledger(storage, "search")
-        ledger.set(LATENCIES, known)
-        ledger.set(PROCESSOR, processor)
 
 
 def _raise_if_cut_short(last: Agenda, run: Run) -> None:

@@ -121,7 +121,7 @@ def search_with(monkeypatch, plates, dataset, space_file, tmp_path):
 
     `skill` gives each trial the share of the defects that it finds, or the cause of its failure.
     """
-    from nas import searching
+    from nas import searching, writing_up
     from nas.agendas import confirmation
     from nas.search import search
     from trials.data.cache import cached
@@ -156,8 +156,8 @@ def search_with(monkeypatch, plates, dataset, space_file, tmp_path):
 
         monkeypatch.setattr(searching, "run_trials", run_trials)
         monkeypatch.setattr(confirmation, "detect_on_test", detect_on_test)
-        monkeypatch.setattr(searching, "write_best", lambda *_: None)
-        monkeypatch.setattr(searching, "latency", lambda _: 1.5)
+        monkeypatch.setattr(writing_up, "write_best", lambda *_: None)
+        monkeypatch.setattr(writing_up, "latency", lambda _: 1.5)
         monkeypatch.setattr("nas.workload.step_seconds", lambda *_: 0.05)
         fixed = {"space": space_file, "data": plates, "out": tmp_path / "run", "seeds": 0}
         return search(**fixed | {"epochs": 1, "workers": 1} | settings)

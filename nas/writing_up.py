@@ -1,0 +1,38 @@
+"""What ends every call of a search: latencies, exports, tables, the report and the summary."""
+
+import torch
+
+from nas.machine import describe
+from nas.pages.reports import write_search_report
+from nas.request import Request
+from nas.screen.closing import print_results
+from nas.shipping import latency, write_best
+from nas.sources import from_trial
+from nas.store.ledger import LATENCIES, PROCESSOR, Ledger, open_storage, read_run
+from nas.store.run import Run
+from nas.store.tables import write_tables
+from nas.strategy.front import scored
+
+
+def write_up(request: Request, timed: bool) -> Run:
+    if timed:
+        _measure_latencies(read_run(request.folder))
+    run = read_run(request.folder)
+    if best := run.picks.get("best"):
+        write_best(from_trial(run, best), run.folder, request.dataset)
+    write_tables(run)
+    write_search_report(run)
+    print_results(run)
+    return run
+
+
+def _measure_latencies(run: Run) -> None:
+    processor = describe(torch.device("cpu"))
+    known = dict(run.latencies) if run.processor == processor else {}
+    for trial in scored(run.trials) if run.record.grid else run.picks.values():
+        if trial.design.id not in known:
+            known[trial.design.id] = latency(from_trial(run, trial))
+    with open_storage(run.folder) as storage:
+        ledger = Ledger(storage, "search")
+        ledger.set(LATENCIES, known)
+        ledger.set(PROCESSOR, processor)
