@@ -139,7 +139,7 @@ if __name__ == "__main__":
     count = parser.parse_args().runs
     keep_ultralytics_private()
     for each in SCENARIOS:
-        rates = simulate(each, count)
+        rates = simulate(each, count // 4 if each.gain else count)  # Power needs less precision.
         outcome = f"main winner {rates.main_winner:.1%}, any winner {rates.any_winner:.1%}"
         print(
             f"{each.name}: designs covered {rates.designs_covered:.1%}, main difference covered "

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from nas.confirmation.intervals import ALPHA, t_margin
+from nas.confirmation.intervals import MAIN_ALPHA, t_margin
 from trials.data.dataset import LabelledImage
 
 # A class's AP varies about as the share of its boxes that are found does, and two models tend to
@@ -22,4 +22,6 @@ def smallest_difference(images: Sequence[LabelledImage], seeds: int) -> float:
     from_images = _VARIANCE_PER_BOX * sum(1 / n for n in telling.values()) / len(telling) ** 2
     groups = len({image.group for image in images})
     from_seeds = 2 * _SEED_NOISE**2 / seeds
-    return t_margin(ALPHA, (from_images, max(groups - 1, 1)), (from_seeds, 6 * max(seeds - 1, 1)))
+    return t_margin(
+        MAIN_ALPHA, (from_images, max(groups - 1, 1)), (from_seeds, 6 * max(seeds - 1, 1))
+    )

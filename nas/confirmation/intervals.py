@@ -16,8 +16,9 @@ from scipy.special import expit, logit, stdtrit
 from trials.records import Detections
 from trials.resampling import Bootstrap
 
-ALPHA = 0.05  # For a design's interval, and for the main comparison.
-SHARED_ALPHA = 0.01  # For all other comparisons together: any false winner then stays under 6%.
+ALPHA = 0.05
+# The comparisons share it, so that a run names a false winner no more often than that.
+MAIN_ALPHA, SHARED_ALPHA = 0.04, 0.01
 RESAMPLES = 1000
 _EDGE = 0.001
 
@@ -88,7 +89,7 @@ class Evidence:
         """The others share their error rate equally, after Bonferroni."""
         comparisons = []
         for pair in [main, *others] if main else others:
-            alpha = ALPHA if pair == main else SHARED_ALPHA / len(others)
+            alpha = MAIN_ALPHA if pair == main else SHARED_ALPHA / len(others)
             difference = self._interval({pair[0]: 1, pair[1]: -1}, alpha)
             comparisons.append(Comparison(*pair, pair == main, difference, self._judge(difference)))
         return comparisons

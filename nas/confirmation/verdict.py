@@ -1,6 +1,6 @@
 """A confirmation in plain words."""
 
-from nas.confirmation.intervals import SHARED_ALPHA, Comparison, Interval
+from nas.confirmation.intervals import MAIN_ALPHA, SHARED_ALPHA, Comparison, Interval
 from nas.confirmation.outcome import Confirmed, Outcome
 from nas.strategy.controls import is_plain
 from trials.data.findings import counted
@@ -70,7 +70,9 @@ def method(outcome: Outcome) -> str:
             f"{points(outcome.seed_noise)} points (standard deviation)."
         )
     others = sum(not each.main for each in outcome.comparisons)
-    main = " The main comparison has a 95% interval." * (others < len(outcome.comparisons))
+    main = f" The main comparison has a {1 - MAIN_ALPHA:.0%} interval." * (
+        others < len(outcome.comparisons)
+    )
     corrected = (
         f" Comparisons not named beforehand have wider ones, which all hold at once with "
         f"{1 - SHARED_ALPHA:.0%} confidence."

@@ -21,7 +21,7 @@ def evidence(detections, groups=range(60), **scores):
 def test_where_images_cancel_a_difference_is_students_pooled_t(detections):
     a, b = [0.71, 0.73, 0.76], [0.69, 0.70]
     (found,) = evidence(detections, a=a, b=b).compare(("a", "b"), [])
-    expected = stats.ttest_ind(a, b).confidence_interval()
+    expected = stats.ttest_ind(a, b).confidence_interval(0.96)
     assert (found.difference.low, found.difference.high) == pytest.approx(tuple(expected))
 
 
