@@ -51,7 +51,7 @@ def confirmed_plots(outcome: Outcome) -> list[str]:
             mode="markers+text",
             marker={"size": 10, "color": [ORANGE if t.references else BLUE for t in firsts]},
             text=[as_text(_short_name(each)) for each in designs],
-            textposition=[_side(trial, firsts, cost) for trial in firsts],
+            textposition=_sides([(cost(each.runs[0]), each.judged.value) for each in designs]),
             cliponaxis=False,
         )
         up = {"title": f"{'Test' if outcome.lineup.on_test else 'Validation'} mAP@0.5 (%)"}
@@ -76,6 +76,7 @@ def _traces(trials: list[Trial], chosen: dict[str, Trial], cost: _Cost) -> list[
 
     def points(name: str, shown: list[Trial], colour: str, size: int, symbol: str) -> go.Scatter:
         labels = [[*t.references, *(pick for pick in chosen if chosen[pick] == t)] for t in shown]
+        side = None if any(trial.references for trial in shown) else "top left"
         margins = [196 * t.score.standard_error for t in shown if t.score]
         return go.Scatter(
             name=name,
@@ -85,7 +86,7 @@ def _traces(trials: list[Trial], chosen: dict[str, Trial], cost: _Cost) -> list[
             mode="markers+text",
             marker={"color": colour, "size": size, "symbol": symbol},
             text=[as_text(", ".join(label)) for label in labels],
-            textposition=[_side(trial, shown, cost) for trial in shown],
+            textposition=side or _sides([(cost(trial), trial.map50) for trial in shown]),
             textfont={"color": colour},
             cliponaxis=False,
             hovertext=list(map(_details, shown)),
@@ -120,12 +121,14 @@ def _staircase(name: str | None, trials: list[Trial], cost: _Cost, **line: str) 
     )
 
 
-def _side(trial: Trial, shown: list[Trial], cost: _Cost) -> str:
+def _sides(points: list[tuple[float, float]]) -> list[str]:
     """A paper's design costs about what its baseline does, so their labels go apart."""
-    if not trial.references:
-        return "top left"
-    near = [cost(each) for each in shown if 0.6 < cost(each) / cost(trial) < 1.6]
-    return "bottom left" if cost(trial) < max(near) else "bottom right"
+    sides = []
+    for point in points:
+        near = sorted((p for p in points if 0.6 < p[0] / point[0] < 1.6), key=lambda p: p[::-1])
+        ends = {near[0]: "bottom center", near[-1]: "top center"}
+        sides.append(ends.get(point, "middle right"))
+    return sides
 
 
 def _details(trial: Trial) -> str:

@@ -62,7 +62,7 @@ def _plate(random: Generator, first_label: int) -> tuple[_Mask, str]:
         draw, shade = list(_DEFECTS.values())[label]
         mask = np.zeros((_SIDE, _SIDE), np.uint8)
         mask[place] = draw(np.zeros((height, width), np.uint8), random)
-        plate += cv2.GaussianBlur(mask / 255, (0, 0), 0.6) * shade * random.uniform(0.2, 0.8)
+        plate += cv2.GaussianBlur(mask / 255, (0, 0), 0.6) * shade * random.uniform(0.05, 0.8)
         x, y, w, h = np.array(cv2.boundingRect(mask)) / _SIDE
         labels += f"{label} {x + w / 2} {y + h / 2} {w} {h}\n"
     return plate.clip(0, 255).astype(np.uint8), labels
