@@ -192,7 +192,7 @@ def _sentence(outcome: Outcome, comparison: Comparison) -> str:
         f"{claim}: {points(difference.value, '+')} points of mAP@0.5 ({span(difference, '+')})."
     )
     if outcome.seed_noise is None:
-        return figures
+        return f"{figures} That interval leaves out the noise of seeds."
     reach = points(difference.margin)
     return f"{figures} This data could show a difference of {reach} points or more."
 
