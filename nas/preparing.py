@@ -56,7 +56,7 @@ def plan_facts(
     request: Request, record: RunRecord, trials: list[Trial], planner: Planner, machine: Machine
 ) -> list[tuple[str, str]]:
     plan, budget = record.plan, planner.budget
-    space = record.space.sized(plan.top)
+    space = record.sized_space
     sizes = sorted(map(int, space.options["imgsz"]))
     ended = {
         trial.design for trial in trials if trial.score or (trial.failure and not trial.references)

@@ -9,7 +9,7 @@ from nas.durations import parse_duration
 from nas.inputs import data_options, open_data
 from nas.store.folders import RunFolder
 from nas.store.records import DataRecord, RunRecord
-from nas.strategy.planning import Confirming, is_small
+from nas.strategy.planning import Confirming, design_count
 from search_spaces.blueprint import Blueprint
 from search_spaces.choices import Value, unknown
 from search_spaces.design import Design
@@ -123,7 +123,7 @@ def _require_room(space: Space, grid: bool, trials: int | None, starts: Sequence
         )
     if not grid:
         return
-    designs = len(set(space.designs())) if is_small(space) else math.inf
+    designs = design_count(space)
     if designs > _LARGEST_GRID:
         raise UserError(
             f"--grid takes a space of at most {_LARGEST_GRID} designs, and {space.name} has more. "

@@ -17,7 +17,7 @@ class Mistakes:
 
 
 def mistakes(detections: Detections, confidence: float) -> Mistakes:
-    order = np.argsort(-detections.confidence, kind="stable")
+    order = detections.surest_first()
     sure = order[detections.confidence[order] >= confidence]
     hits, alarms = sure[detections.hit[sure]], sure[~detections.hit[sure]]
     missed = np.setdiff1d(np.arange(len(detections.truth)), detections.matches[hits, 0])

@@ -51,9 +51,12 @@ class Detections:
         """At an IoU of 0.5."""
         return self.matches[:, 0] >= 0
 
+    def surest_first(self) -> NDArray[np.intp]:
+        return np.argsort(-self.confidence, kind="stable")
+
     def ranked(self) -> list[NDArray[np.intp]]:
         """The rows of each class, the surest first."""
-        order = np.argsort(-self.confidence, kind="stable")
+        order = self.surest_first()
         return [order[self.label[order] == label] for label in range(self.labelled.shape[1])]
 
     def save(self, path: Path) -> None:

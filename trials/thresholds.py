@@ -31,7 +31,7 @@ class ClassThresholds:
 
 def overall_threshold(detections: Detections) -> float:
     """The one threshold with the best F1, over the boxes of all classes."""
-    rows = np.argsort(-detections.confidence, kind="stable")
+    rows = detections.surest_first()
     best = _best_f1(detections, rows, int(detections.labelled.sum()))
     return best.confidence if best else _STOCK_THRESHOLD
 

@@ -47,7 +47,7 @@ class Agenda(ABC):
     def __init__(self, bench: Bench, ledger: Ledger, deadline: float) -> None:
         """At `deadline`, on the monotonic clock, running trials are abandoned."""
         self.bench, self.ledger, self._deadline = bench, ledger, deadline
-        self._space = bench.record.space.sized(bench.record.plan.top)
+        self._space = bench.record.sized_space
         self._done: dict[int, float] = {}  # Each running trial's share.
         self._failures = 0
         self.ending: Ending | None = None

@@ -20,7 +20,7 @@ def draw_up(
     bench: Bench, trials: list[Trial], repeats: list[Trial], confirming: Confirming, deadline: float
 ) -> Lineup | None:
     """The largest lineup that fits the time left. A grid is never cut."""
-    space, workload = bench.record.space.sized(bench.record.plan.top), bench.workload
+    space, workload = bench.record.sized_space, bench.workload
     if confirming.grid:
         return grid_lineup(space, trials, confirming)
 

@@ -79,6 +79,10 @@ class RunRecord(FolderRecord):
     plan: Plan
     notes: tuple[str, ...]  # What the plan had to say.
 
+    @property
+    def sized_space(self) -> Space:
+        return self.space.sized(self.plan.top)
+
 
 class ModelRecord(FolderRecord):
     name: str

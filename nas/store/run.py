@@ -35,7 +35,7 @@ class Run:
     @cached_property
     def picks(self) -> dict[str, Trial]:
         """A grid has every design on every seed, so it picks by their means."""
-        if not (self.outcome and self.record.grid):
+        if not (self.record.grid and self.outcome):
             return picks(self.trials)
         means = {e.contender.design: e.validation.value for e in self.outcome.designs.values()}
         averaged = [
@@ -54,9 +54,9 @@ class Run:
 
     @cached_property
     def ablation(self) -> Ablation | None:
-        if not (self.outcome and self.record.grid):
+        if not (self.record.grid and self.outcome):
             return None
-        return Ablation(self.record.space.sized(self.record.plan.top), self.outcome, self.latencies)
+        return Ablation(self.record.sized_space, self.outcome, self.latencies)
 
     def best_seed(self, trial: Trial) -> Trial:
         """Of the trainings of this design whose weights are kept, the best on validation data."""

@@ -1,7 +1,7 @@
 """What each choice was worth, by a Bayesian linear regression over a search's trials.
 
-Symbols: N trials, F features. The prior on effects is wide and the noise is integrated out, so a
-choice that the trials cannot separate from the others gets a wide interval, not a tidy number.
+The prior on effects is wide and the noise is integrated out, so a choice that the trials cannot
+separate from the others gets a wide interval, not a tidy number.
 """
 
 import math

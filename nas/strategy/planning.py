@@ -24,7 +24,7 @@ LATENCY_SECONDS = 5  # Exporting one design, and timing it.
 _LEAST_TOP = 128
 _MOST_EPOCHS = 150
 # Schedules, as (steps, epochs): the larger of the two counts.
-FULL = (2400, 12)  # Longer ones rank designs little better.
+FULL = (2400, 12)  # Beyond this, a budget buys more designs.
 _WORTH_SMALLER_INPUTS = (1000, 10)
 _RANKS_DESIGNS = (250, 6)
 
@@ -97,9 +97,7 @@ class Planner:
 
     def most_designs(self, top: int) -> float:
         """References included."""
-        space = self.space.sized(top)
-        listed = len(set(space.designs())) if is_small(space) else math.inf
-        return min(listed, self.budget.trials or math.inf)
+        return min(design_count(self.space.sized(top)), self.budget.trials or math.inf)
 
     def typical_seconds(self, top: int, epochs: int) -> float:
         space, random = self.space.sized(top), Random(0)
@@ -208,6 +206,11 @@ class Planner:
 def is_small(space: Space) -> bool:
     """Whether its designs can be listed."""
     return space.combinations <= _LISTED_COMBINATIONS
+
+
+def design_count(space: Space) -> float:
+    """Infinite where they are too many to list."""
+    return len(set(space.designs())) if is_small(space) else math.inf
 
 
 def makespan(times: list[float], workers: int) -> float:
