@@ -26,6 +26,7 @@ def export(
         int | None, Option(min=1, max=10_000, help="The number of classes of a design with no run.")
     ] = None,
     fix: options.Fix = None,
+    plugin: options.Plugin = None,
     dynamic: Annotated[
         bool, Option("--dynamic", help="Let the ONNX file take any batch and input size.")
     ] = False,
@@ -40,12 +41,20 @@ def export(
     if out.exists() and not force:
         raise UserError(f"{out}: already exists. Name another file, or replace it with --force.")
     keep_ultralytics_private()
+    from nas import plugins
     from nas.screen.closing import print_prediction
     from nas.screen.text import say
     from nas.shipping import write_model
     from nas.sources import open_source
 
+    installed = plugins.install(plugin)
     found = _adapted(open_source(source, pick), classes, fix or [])
+    trained_with = found.record.plugin if found.record and found.design.has_own_block else None
+    if installed and trained_with and installed.record.digest != trained_with.digest:
+        raise UserError(
+            f"--plugin {plugin}: it has changed since {found.name} was trained, so those weights "
+            "may not fit its blocks. Restore the file, or train the design again with nas.train."
+        )
     write_model(found, out, dynamic)
     trained = f", trained on {found.record.data.title}," if found.record and found.weights else ""
     say(f"Wrote {found.name}{trained} to {out}")

@@ -43,6 +43,16 @@ Seed = Annotated[
 ]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 Batch = Annotated[int | None, Option(min=1, help="Images per training step.  [default: 16]")]
+Weights = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="Start from a YOLO11 .pt file or one of ours. Once per width."),
+]
+Baseline = Annotated[
+    Path | None, Option(metavar="FILE", help="The .pt model that you use today, to compare with.")
+]
+Plugin = Annotated[
+    Path | None, Option(metavar="FILE", help="A Python file with blocks of your own. It is run.")
+]
 Fix = Annotated[
     list[str] | None,
     Option(metavar="CHOICE=VALUE", help="Pin a choice, such as width=0.25. May be repeated."),

@@ -35,6 +35,9 @@ def new_record(
         recipe=request.recipe,
         hardware=machine.description,
         data=request.data,
+        plugin=request.plugin.record if request.plugin else None,
+        starts=request.checkpoints.starts,
+        familiar=request.checkpoints.familiar_with(request.dataset),
         space=request.space,
         grid=request.confirming.grid,
         plan=plan,
@@ -71,7 +74,7 @@ def plan_facts(
         ("Space", f"{space.name}, at {' to '.join(map(str, sorted({sizes[0], sizes[-1]})))} px"),
         (
             "Training",
-            f"{counted(plan.epochs, 'epoch')} each, from scratch, batch {record.recipe.batch}",
+            f"{counted(plan.epochs, 'epoch')} each, {record.origin}, batch {record.recipe.batch}",
         ),
         ("Designs", " and ".join(designs) + (f", after {len(ended)} so far" if ended else "")),
         *_confirmation_facts(request, plan, planner),

@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from nas import plugins, starting
 from nas.durations import parse_duration
 from nas.inputs import data_options, open_data
 from nas.store.folders import RunFolder
 from nas.store.records import DataRecord, RunRecord
 from nas.strategy.planning import Confirming, design_count
+from nas.your_model import open_baseline
 from search_spaces.blueprint import Blueprint
 from search_spaces.choices import Value, unknown
 from search_spaces.design import Design
 from search_spaces.errors import UserError
 from search_spaces.space import Space
 from search_spaces.space_file import load_space, parse_pins
+from trials.baseline import Baseline
 from trials.data.dataset import Dataset
 from trials.data.locating import require_outside
 from trials.data.sizes import top_size
@@ -41,6 +44,9 @@ class Request:
     seconds: float  # Infinite if only the trials are limited.
     trials: int | None
     confirming: Confirming
+    plugin: plugins.Installed | None
+    checkpoints: starting.Checkpoints
+    baseline: Baseline | None
 
 
 def read_request(
@@ -60,6 +66,9 @@ def read_request(
     no_test: bool,
     grid: bool | None,
     batch: int | None,
+    plugin: Path | None,
+    weights: Sequence[Path],
+    baseline: Path | None,
 ) -> Request:
     generated = data[0] is None
     usual = "8m" if generated else "2h"
@@ -67,6 +76,7 @@ def read_request(
         math.inf if trials and time is None else parse_duration(usual if time is None else time)
     )
     dataset, data_record = open_data(data_options(*data), generated)
+    installed = plugins.install(plugin)
     pinned = parse_pins(pins)
     chosen = _with_references(load_space(space), references).pinned(pinned)
     first = tuple(Blueprint.read(Path(path)).design.changed(pinned) for path in starts)
@@ -74,6 +84,9 @@ def read_request(
     require_outside(dataset, folder.path)
     earlier = folder.earlier()
     recipe = Recipe(batch=batch) if batch else Recipe()
+    checkpoints = starting.Checkpoints.read(weights)
+    if weights:
+        recipe = recipe.for_fine_tuning()
     if grid is None:
         grid = earlier.grid if earlier else space in _ABLATIONS
     _require_room(chosen.sized(top_size(dataset)), grid, trials, first)
@@ -94,9 +107,19 @@ def read_request(
                 "--grid": (earlier.grid, grid),
                 "--seed": (earlier.seed, seed),
                 "--batch": (earlier.recipe.batch, batch),
+                "--weights": (
+                    starting.identity(earlier.starts),
+                    starting.identity(checkpoints.starts) if weights else None,
+                ),
+                "--plugin": (
+                    plugins.identity(earlier.plugin),
+                    plugins.identity(installed.record if installed else None),
+                ),
             }
         )
         recipe, seed = earlier.recipe, earlier.seed
+    if installed:
+        installed.check_for_space(chosen)
     return Request(
         folder=folder,
         earlier=earlier,
@@ -111,6 +134,9 @@ def read_request(
         seconds=seconds,
         trials=trials,
         confirming=confirming,
+        plugin=installed,
+        checkpoints=checkpoints,
+        baseline=open_baseline(baseline, earlier, dataset),
     )
 
 

@@ -46,6 +46,7 @@ def search(
             show_default=False,
         ),
     ] = None,
+    plugin: options.Plugin = None,
     seeds: Annotated[
         int | None,
         Option(min=0, max=100, help="Seeds per confirmed design; 0 skips that.  [default: 3]"),
@@ -57,6 +58,8 @@ def search(
         bool,
         Option("--no-test", help="Confirm on validation data, and leave the test split unseen."),
     ] = False,
+    baseline: options.Baseline = None,
+    weights: options.Weights = None,
     device: options.Device = "auto",
     batch: options.Batch = None,
     workers: Annotated[
@@ -91,6 +94,9 @@ def search(
         no_test=no_test,
         grid=grid,
         batch=batch,
+        plugin=plugin,
+        weights=weights or [],
+        baseline=baseline,
     )
     from nas.searching import run_search
 

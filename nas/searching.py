@@ -10,6 +10,7 @@ from nas import preparing, wording
 from nas.agendas.base import Agenda, Bench, Ending
 from nas.agendas.confirmation import ConfirmationAgenda, draw_up
 from nas.agendas.search import SearchAgenda
+from nas.confirmation import pretrained
 from nas.machine import Machine
 from nas.request import Request
 from nas.results import SearchResult
@@ -25,6 +26,7 @@ from nas.tuning.local_ray import available_cores
 from nas.tuning.tuner import run_trials
 from nas.workload import Workload
 from nas.writing_up import write_up
+from nas.your_model import YourModel
 from search_spaces.errors import UserError
 from trials.devices import using_threads
 
@@ -38,13 +40,20 @@ def run_search(
 ) -> SearchResult:
     machine, folder = Machine.of(device, available_cores(), workers), request.folder
     print_data(request.data)
-    overhead = time.monotonic() - began + _OPENING_SECONDS + _CLOSING_SECONDS
+    with using_threads(machine.cores):
+        yours = (
+            YourModel(request.baseline, request.recipe, machine.device)
+            if request.baseline
+            else None
+        )
+    closing = _CLOSING_SECONDS + (2 * yours.seconds if yours else 0)
+    overhead = time.monotonic() - began + _OPENING_SECONDS + closing
     budget = Budget(request.seconds, overhead, request.trials, machine.workers)
     workload = Workload(request.dataset, request.recipe)
     planner = Planner(
         request.space, workload.steps_per_epoch, workload.seconds, budget, request.confirming
     )
-    record = _show_plan(request, workload, planner, machine)
+    record = _show_plan(request, workload, planner, machine, yours)
     if dry_run:
         return SearchResult(folder.path, (), (), {})
     with folder.locked():
@@ -52,11 +61,20 @@ def run_search(
             raise UserError(
                 f"{folder.path}: another search has just begun there. Name another --out."
             )
-        folder.write(record.model_copy(update={"data": request.data}))  # The data may have moved.
+        folder.write(record)
+        request.checkpoints.keep_in(folder)
+        plugin = request.plugin.plugin if request.plugin else None
         with SearchProgress() as progress:
-            bench = Bench(folder, record, workload, machine, progress)
-            last = _train(request, planner, bench, began + request.seconds - _CLOSING_SECONDS)
-        run = write_up(request, timed=not bench.interrupted.is_set())
+            bench = Bench(
+                folder,
+                record,
+                workload,
+                machine,
+                progress,
+                plugin,
+            )
+            last = _train(request, planner, bench, began + request.seconds - closing)
+        run = write_up(request, yours, machine, timed=not bench.interrupted.is_set())
     _raise_if_cut_short(last, run)
     trials = tuple(run.trials)
     return SearchResult(
@@ -65,7 +83,11 @@ def run_search(
 
 
 def _show_plan(
-    request: Request, workload: Workload, planner: Planner, machine: Machine
+    request: Request,
+    workload: Workload,
+    planner: Planner,
+    machine: Machine,
+    yours: YourModel | None,
 ) -> RunRecord:
     if record := request.earlier:
         trials = read_run(request.folder).trials
@@ -75,7 +97,11 @@ def _show_plan(
         record = preparing.new_record(request, workload, planner, machine)
         title, advice, trials = "Plan", (), []
     facts = preparing.plan_facts(request, record, trials, planner, machine)
-    print_plan(title, facts, record.notes + advice)
+    # The data may have moved, and the user's model be another.
+    record = record.model_copy(update={"data": request.data, "baseline": yours and yours.record})
+    tested = request.confirming.seeds and request.confirming.test
+    withheld = pretrained.withheld(record, "test" if tested else "val")
+    print_plan(title, facts, (*record.notes, *advice, *filter(None, [withheld])))
     return record
 
 

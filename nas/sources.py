@@ -24,6 +24,7 @@ class Source:
     weights: Path | None = None
     score: Score | None = None
     detections: Path | None = None  # On validation data.
+    folder: RunFolder | ModelFolder | None = None
 
 
 def open_source(source: str | Path, pick: str | None) -> Source:
@@ -43,7 +44,14 @@ def from_trial(run: Run, trial: Trial) -> Source:
     kept = weights if trial.score and weights.exists() else None
     blueprint = Blueprint(design, run.record.data.classes, trial.shape)
     return Source(
-        trial.name, design, blueprint, run.record, kept, trial.score, run.folder.detections(trial)
+        trial.name,
+        design,
+        blueprint,
+        run.record,
+        kept,
+        trial.score,
+        run.folder.detections(trial),
+        run.folder,
     )
 
 
@@ -53,7 +61,14 @@ def from_model(folder: ModelFolder) -> Source:
     blueprint = Blueprint(design, record.data.classes, record.shape)
     weights = folder.weights if record.validation else None
     return Source(
-        record.name, design, blueprint, record, weights, record.validation, folder.detections
+        record.name,
+        design,
+        blueprint,
+        record,
+        weights,
+        record.validation,
+        folder.detections,
+        folder,
     )
 
 

@@ -24,6 +24,9 @@ def train(
     imgsz: options.ImageSize = None,
     seed: options.Seed = None,
     test: Annotated[bool, Option("--test", help="Score the test split too, at the end.")] = False,
+    weights: options.Weights = None,
+    baseline: options.Baseline = None,
+    plugin: options.Plugin = None,
     device: options.Device = "auto",
     batch: options.Batch = None,
     split: options.Shares = None,
@@ -33,14 +36,18 @@ def train(
 ) -> TrainResult:
     """Train a run's pick, a reference or an exported design on a long schedule, and export it.
 
-    A run brings its data, split and input size. Repeating a command resumes its training.
+    A run brings its data, split, input size, starting weights and baseline. Repeating a command
+    resumes its training.
     """
     keep_ultralytics_private()
+    from nas import plugins
     from nas.inputs import data_options, open_data
     from nas.sources import open_source
-    from nas.training import new_model, train_model
+    from nas.training import Wishes, new_model, train_model
+    from nas.your_model import open_baseline
     from trials.devices import choose_device
 
+    installed = plugins.install(plugin)
     found, chosen_device = open_source(source, pick), choose_device(device)
     earlier = found.record.data if found.record else None
     generated = data is None and (earlier is None or earlier.generated)
@@ -50,20 +57,14 @@ def train(
         data_options(data, split, group, rename, resplit, inherited), generated
     )
     as_in_run = data is None and not (split or group or rename or resplit)
-    folder, record = new_model(
-        found,
-        Path(source),
-        dataset,
-        data_record,
-        as_in_run,
-        out,
-        epochs,
-        imgsz,
-        seed,
-        batch,
-        chosen_device,
+    wishes = Wishes(
+        Path(source), as_in_run, out, epochs, imgsz, seed, batch, weights or [], installed
     )
-    return train_model(folder, record, dataset, chosen_device, test)
+    folder, record, checkpoints = new_model(found, wishes, dataset, data_record, chosen_device)
+    same_data = earlier is not None and earlier.digest == data_record.digest
+    compared = record if record.baseline or not same_data else found.record
+    yours = open_baseline(baseline, compared, dataset)
+    return train_model(folder, record, checkpoints, yours, dataset, chosen_device, test)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,9 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from nas.confirmation import pretrained
 from nas.confirmation import verdict as confirmed
-from nas.store.records import RunRecord
+from nas.store.records import ModelRecord, RunRecord
 from nas.store.run import Run
 from nas.strategy.controls import is_plain
 from nas.strategy.front import finalists, front, picks, scored
@@ -27,8 +28,11 @@ _NAMED = {
     "wavelet": "{}",
     "wavelet_levels": "{} wavelet levels",
 }
-NO_BASELINE = "No pretrained model was compared: the references were trained from scratch too."
-HEADER = ("Trial", "Design", "mAP@0.5", "GFLOPs", "Params", "Width", "Input", "Front")
+_HEAD_START = (
+    " “Loaded” is the share of a design's parameters that came from the checkpoint: a head start, "
+    "and no merit of the design."
+)
+_HEADER = ("Trial", "Design", "mAP@0.5", "GFLOPs", "Params", "Width", "Input", "Front")
 
 
 def percent(score: Score) -> str:
@@ -54,7 +58,7 @@ def changes(design: Design) -> str:
 
 
 def rows(trials: Sequence[Trial], chosen: Mapping[str, Trial]) -> dict[int, tuple[str, ...]]:
-    """The cells under `HEADER`, by the trial's number."""
+    """The cells under `header`, by the trial's number."""
     leaders = set(front(trials))
     return {
         trial.number: (
@@ -67,9 +71,23 @@ def rows(trials: Sequence[Trial], chosen: Mapping[str, Trial]) -> dict[int, tupl
             f"{trial.shape[1]}×{trial.shape[0]}",
             ", ".join(pick for pick in chosen if chosen[pick] == trial)
             or ("yes" if trial in leaders else ""),
+            *(confirmed.loaded_cell(trial) or [""] * any(t.loaded is not None for t in trials)),
         )
         for trial in trials
     }
+
+
+def header(trials: Sequence[Trial]) -> tuple[str, ...]:
+    return (*_HEADER, *["Loaded"] * any(trial.loaded is not None for trial in trials))
+
+
+def baseline_rows(run: Run) -> list[tuple[str, ...]]:
+    if (yours := run.record.baseline) is None:
+        return []
+    costs = f"{yours.gflops:#.3g}", f"{yours.params / 1e6:.2f} M"
+    size = f"{yours.shape[1]}×{yours.shape[0]}"
+    cells = ("", pretrained.YOUR_MODEL, percent(yours.validation), *costs, "", size, "", "")
+    return [cells[: len(header(run.trials))]]
 
 
 def standings(trials: Sequence[Trial]) -> list[Trial]:
@@ -82,7 +100,20 @@ def standings(trials: Sequence[Trial]) -> list[Trial]:
 
 
 def verdict(run: Run) -> list[str]:
-    return confirmed.verdict(run.outcome) if run.outcome else _unconfirmed(run.trials)
+    if reason := pretrained.withheld(run.record, run.judged):
+        return [reason]
+    ours = confirmed.verdict(run.outcome) if run.outcome else _unconfirmed(run.trials)
+    return [*pretrained.opening(run.record, searched=True), *ours, *pretrained.missing(run.record)]
+
+
+def model_verdict(record: ModelRecord) -> list[str]:
+    if reason := pretrained.withheld(record, "test" if record.test else "val"):
+        return [reason]
+    return [*pretrained.opening(record, record.searched), *pretrained.missing(record)]
+
+
+def model_origin(record: ModelRecord) -> str:
+    return record.origin + (f" ({record.loaded:.0%} loaded)" if record.loaded is not None else "")
 
 
 def warnings(run: Run) -> list[str]:
@@ -133,11 +164,11 @@ def _unconfirmed(trials: Sequence[Trial]) -> list[str]:
 def search_method(record: RunRecord) -> str:
     epochs = counted(record.plan.epochs, "epoch")
     return (
-        f"All designs, references too, were trained from scratch for {epochs} "
+        f"All designs, references too, were trained {record.origin} for {epochs} "
         f"on one seed, and scored on {len(record.data.split['val']):,} validation images at NMS "
         f"{record.recipe.nms_iou}. ± is the standard error from those images. The highest of many "
         "scores is likely too good."
-    )
+    ) + _HEAD_START * bool(record.starts)
 
 
 def command(*arguments: object) -> str:

@@ -1,8 +1,10 @@
 """What ends every call of a search: latencies, exports, tables, the report and the summary."""
 
+from dataclasses import replace
+
 import torch
 
-from nas.machine import describe
+from nas.machine import Machine, describe
 from nas.pages.reports import write_search_report
 from nas.request import Request
 from nas.screen.closing import print_results
@@ -12,14 +14,21 @@ from nas.store.ledger import LATENCIES, PROCESSOR, Ledger, open_storage, read_ru
 from nas.store.run import Run
 from nas.store.tables import write_tables
 from nas.strategy.front import scored
+from nas.your_model import YourModel
+from trials.devices import using_threads
 
 
-def write_up(request: Request, timed: bool) -> Run:
+def write_up(request: Request, yours: YourModel | None, machine: Machine, timed: bool) -> Run:
     if timed:
         _measure_latencies(read_run(request.folder))
     run = read_run(request.folder)
     if best := run.picks.get("best"):
         write_best(from_trial(run, best), run.folder, request.dataset)
+    if best and yours:
+        with using_threads(machine.cores):
+            met = yours.meet(from_trial(run, best), request.dataset, run.judged == "test")
+        run = replace(run, record=run.record.model_copy(update={"baseline": met}))
+        run.folder.write(run.record)
     write_tables(run)
     write_search_report(run)
     print_results(run)

@@ -59,7 +59,8 @@ def _parser(choice: str) -> Callable[[str], Value]:
         from search_spaces.blocks import BLOCKS
 
         slot = "pooling" if choice == "pooling" else "stage"
-        return _one_of(*(name for name, block in BLOCKS.items() if block.slot == slot))
+        names = (name for name, block in BLOCKS.items() if block.slot == slot)
+        return _one_of(*names, hint=" A block of your own needs --plugin.")
     parsers: dict[str, Callable[[str], Value]] = {
         "aux_head": _switch,
         "aux_weight": _number(0.01, 10),
@@ -75,12 +76,12 @@ def _parser(choice: str) -> Callable[[str], Value]:
     return parsers[choice]
 
 
-def _one_of(*names: str) -> Callable[[str], str]:
+def _one_of(*names: str, hint: str = "") -> Callable[[str], str]:
     def parse(text: str) -> str:
         for name in names:
             if name.lower() == text.lower():
                 return name
-        raise ValueError(unknown("value", text, names))
+        raise ValueError(unknown("value", text, names) + hint)
 
     return parse
 

@@ -57,12 +57,18 @@ def cost_of(blueprint: Blueprint) -> Cost:
     return Cost(*map(sum, zip(*costs, strict=True)))
 
 
+def forget_costs() -> None:
+    """For when a name comes to mean another block."""
+    _layers.clear()
+    cost_of.cache_clear()
+
+
 @torch.no_grad()
 def measure(layer: nn.Module, x: Any) -> tuple[Cost, _Shape]:
     """One layer's cost on input `x`, and the shape of its output."""
     sizes: list[int] = []
     hooks = [
-        module.register_forward_hook(lambda _, __, output: sizes.append(output.numel()))
+        module.register_forward_hook(lambda _, __, output: sizes.append(_values(output)))
         for module in layer.modules()
         if not list(module.children())
     ]
@@ -77,6 +83,10 @@ def measure(layer: nn.Module, x: Any) -> tuple[Cost, _Shape]:
         )
     cost = Cost(flops, sum(map(torch.numel, parameters)), len(parameters), sum(sizes))
     return cost, tuple(output.shape) if isinstance(output, torch.Tensor) else ()
+
+
+def _values(output: object) -> int:
+    return output.numel() if isinstance(output, torch.Tensor) else 0
 
 
 def _flops(layer: nn.Module, x: Any) -> int:

@@ -40,6 +40,16 @@ class Design:
         return int(self.choices["imgsz"])
 
     @property
+    def blocks(self) -> set[str]:
+        return {str(value) for name, value in self.items if name in (*STAGES, "pooling")}
+
+    @property
+    def has_own_block(self) -> bool:
+        from search_spaces.blocks import BLOCKS
+
+        return any(name not in BLOCKS or BLOCKS[name].own for name in self.blocks)
+
+    @property
     def id(self) -> str:
         """Short and stable. It starts with a letter, so no spreadsheet takes it for a number."""
         text = json.dumps(self.choices, sort_keys=True)

@@ -12,6 +12,17 @@ Row = list[Any]  # [source layers, repeats, module, arguments]
 
 def layout(design: Design) -> tuple[list[Row], list[Row]]:
     """The rows of the backbone and of the head. With stock choices they are YOLO11's."""
+    net = _laid_out(design)
+    backbone = net.roles.index("attention") + 1
+    return net.rows[:backbone], net.rows[backbone:]
+
+
+def roles(design: Design) -> list[str]:
+    """A name for each row, the same in every design that has such a row. Runs store them."""
+    return _laid_out(design).roles
+
+
+def _laid_out(design: Design) -> "_Rows":
     net = _Rows(design)
     levels = design.choices["levels"]
 
@@ -41,7 +52,7 @@ def layout(design: Design) -> tuple[list[Row], list[Row]]:
     outputs.append(net.merge_down(p5, "layer22", 1024, c3k=True))
 
     net.detect(outputs, top_down[::-1])
-    return net.rows[: p5 + 1], net.rows[p5 + 1 :]
+    return net
 
 
 class _Rows:
@@ -50,8 +61,10 @@ class _Rows:
     def __init__(self, design: Design) -> None:
         self.choices = design.choices
         self.rows: list[Row] = []
+        self.roles: list[str] = []
 
-    def _add(self, module: str, arguments: list[Any], source: int | list[int] = -1) -> int:
+    def _add(self, role: str, module: str, arguments: list[Any], source: Any = -1) -> int:
+        self.roles.append(role)
         self.rows.append([source, 1, module, arguments])
         return len(self.rows) - 1
 
@@ -62,38 +75,41 @@ class _Rows:
             scaled += 8
         return scaled
 
-    def _block(self, name: str, channels: int, **position: Any) -> int:
+    def _block(self, role: str, name: str, channels: int, **position: Any) -> int:
         known = self.choices | position
         options = {key: known[key] for key in block_options(name) if key in known}
-        return self._add(name, [self._scaled(channels), options])
+        return self._add(role, name, [self._scaled(channels), options])
 
-    def down(self, channels: int) -> int:
-        return self._add("Conv", [self._scaled(channels), 3, 2])
+    def down(self, channels: int, part: str = "down") -> int:
+        return self._add(f"{part}{channels}", "Conv", [self._scaled(channels), 3, 2])
 
-    def stage(self, slot: str, channels: int, c3k: bool = False, e: float = 0.5) -> int:
+    def stage(
+        self, slot: str, channels: int, c3k: bool = False, e: float = 0.5, role: str = ""
+    ) -> int:
+        role = role or slot
         if self.choices[slot] == "C3k2":
-            return self._add("C3k2", [self._scaled(channels), c3k, e])
-        return self._block(self.choices[slot], channels, c3k=c3k, e=e)
+            return self._add(role, "C3k2", [self._scaled(channels), c3k, e])
+        return self._block(role, self.choices[slot], channels, c3k=c3k, e=e)
 
     def pooling(self, channels: int) -> int:
         if self.choices["pooling"] == "SPPF":
-            return self._add("SPPF", [self._scaled(channels), 5])
-        return self._block(self.choices["pooling"], channels)
+            return self._add("pooling", "SPPF", [self._scaled(channels), 5])
+        return self._block("pooling", self.choices["pooling"], channels)
 
     def attention(self, channels: int) -> int:
         if self.choices["attention"]:
-            return self._add("C2PSA", [self._scaled(channels)])
-        return self._add("nn.Identity", [])  # Later layers keep their stock numbers.
+            return self._add("attention", "C2PSA", [self._scaled(channels)])
+        return self._add("attention", "nn.Identity", [])  # Later layers keep their numbers.
 
     def merge_up(self, other: int, slot: str, channels: int) -> int:
-        self._add("nn.Upsample", [None, 2, "nearest"])
-        self._add("Concat", [1], [-1, other])
-        return self.stage(slot, channels)
+        self._add(f"upsample{channels}", "nn.Upsample", [None, 2, "nearest"])
+        self._add(f"join up{channels}", "Concat", [1], [-1, other])
+        return self.stage(slot, channels, role=f"up{channels}")
 
     def merge_down(self, other: int, slot: str, channels: int, c3k: bool = False) -> int:
-        self.down(channels // 2)
-        self._add("Concat", [1], [-1, other])
-        return self.stage(slot, channels, c3k)
+        self.down(channels // 2, "back")
+        self._add(f"join out{channels}", "Concat", [1], [-1, other])
+        return self.stage(slot, channels, c3k, role=f"out{channels}")
 
     def detect(self, outputs: list[int], top_down: list[int]) -> int:
         options = {}
@@ -103,5 +119,5 @@ class _Rows:
             options["aux_weight"] = self.choices["aux_weight"]
             outputs = outputs + top_down
         if not options:
-            return self._add("Detect", ["nc"], outputs)
-        return self._add(HEAD, ["nc", options], outputs)
+            return self._add("head", "Detect", ["nc"], outputs)
+        return self._add("head", HEAD, ["nc", options], outputs)

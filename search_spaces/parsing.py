@@ -6,6 +6,7 @@ from typing import Any
 from torch import nn
 from ultralytics.utils import LOGGER
 
+from search_spaces import pickling
 from search_spaces.blocks import BLOCKS, SearchDetect
 from search_spaces.bridge import HEAD
 
@@ -14,6 +15,7 @@ def parse_design(
     stock_parser: Callable[..., Any], config: dict[str, Any], channels: int, verbose: bool
 ) -> tuple[nn.Sequential, list[int]]:
     """Let the parser wire stock stand-ins, which reveal the input channels, then swap ours in."""
+    pickling.classes()  # A user's block must have its stable name before any trainer saves it.
     rows = config["backbone"] + config["head"]
     stand_ins = [[*row[:2], *_stand_in(*row[2:])] for row in rows]
     # The scale comes from the file's name, and would change blocks in a file called yolo11x-a.yaml.

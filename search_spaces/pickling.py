@@ -6,13 +6,15 @@ below its own. This path and the class names in it are a file format: never chan
 
 import importlib
 import sys
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 MODULE = "ultralytics.steelnas"
+OWN = "own_"  # Before the names of a user's classes, which may be the same as ours.
 
 _Class = TypeVar("_Class", bound=type)
-_classes: dict[str, type] = {}
+_classes: dict[str, Any] = {}
+_adopted: list[ModuleType] = []
 
 
 def stable(cls: _Class) -> _Class:
@@ -22,6 +24,11 @@ def stable(cls: _Class) -> _Class:
     return cls
 
 
+def adopt(module: ModuleType) -> None:
+    """From the next call of `classes`, pickle all that a user's module defines under the path."""
+    _adopted.append(module)
+
+
 def publish() -> None:
     """Make the stable path importable."""
     module = ModuleType(MODULE)
@@ -29,10 +36,16 @@ def publish() -> None:
     sys.modules[MODULE] = module
 
 
-def classes() -> dict[str, type]:
+def classes() -> dict[str, Any]:
     """Every class under the stable path, by name."""
     importlib.import_module("search_spaces.blocks")
     importlib.import_module("search_spaces.criterion")
+    for module in _adopted:
+        for each in vars(module).values():
+            if isinstance(each, type | FunctionType) and each.__module__ == module.__name__:
+                each.__module__, each.__qualname__ = MODULE, OWN + each.__name__
+                _classes[each.__qualname__] = each
+    _adopted.clear()
     return _classes
 
 

@@ -1,3 +1,4 @@
+import functools
 import os
 import shutil
 import tempfile
@@ -35,6 +36,31 @@ def plates(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data") / "plates"
     write_sample(folder, {"train": 48, "val": 24, "test": 12})
     return folder
+
+
+@pytest.fixture(scope="session")
+def stock_checkpoint(tmp_path_factory):
+    """Write a `.pt` file as Ultralytics' trainer does, with weights that all differ."""
+    import torch
+    from ultralytics.nn.tasks import DetectionModel
+
+    @functools.cache
+    def write(yaml="yolo11n.yaml", names=("cat", "dog"), channels=3, imgsz=64):
+        torch.manual_seed(1)
+        model = DetectionModel(yaml, ch=channels, nc=len(names), verbose=False)
+        model.names = dict(enumerate(names))
+        with torch.no_grad():
+            for module in model.modules():
+                if isinstance(module, torch.nn.BatchNorm2d):
+                    module.weight.uniform_(0.5, 0.9)
+                    module.bias.uniform_(0.1, 0.3)
+                    module.momentum = 1.0
+            model.train()(torch.rand(8, channels, 64, 64))
+        path = tmp_path_factory.mktemp("it's mine") / "model.pt"
+        torch.save({"model": None, "ema": model.half(), "train_args": {"imgsz": imgsz}}, path)
+        return path
+
+    return write
 
 
 @pytest.fixture(scope="session")

@@ -47,7 +47,9 @@ class Course:
                 detections.save(self._outputs.detections)
                 result = replace(scored, curve=tuple(self._curve.tolist()))
         self.seconds += time.monotonic() - start
-        return Update(training.step / training.steps, self.seconds, loss, result)
+        return Update(
+            training.step / training.steps, self.seconds, loss, result, None, training.loaded
+        )
 
     def save(self, checkpoint: Path) -> None:
         save_tensors(self._training.state() | {"curve": self._curve}, checkpoint)

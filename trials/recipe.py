@@ -1,7 +1,9 @@
 """How every design is trained and scored. A run freezes these, so its scores stay comparable."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+_FINE_TUNING = 0.4  # Of the learning rates.
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,10 @@ class Recipe:
     brightness: float = 0.1
     nms_iou: float = 0.5
     least_confidence: float = 0.001
+
+    def for_fine_tuning(self) -> "Recipe":
+        rates = self.muon_rate * _FINE_TUNING, self.adam_rate * _FINE_TUNING
+        return replace(self, muon_rate=rates[0], adam_rate=rates[1])
 
     def steps(self, epochs: int, images: int) -> int:
         return math.ceil(epochs * images / min(self.batch, images))

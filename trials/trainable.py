@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from ray import tune
 
+from search_spaces.plugin import Plugin
 from trials.course import Course, Outputs
 from trials.records import Update
 from trials.training import Job
@@ -19,6 +20,7 @@ class Order:
     outputs: Outputs
     device: str
     threads: int
+    plugin: Plugin | None = None
 
 
 class Trial(tune.Trainable):
@@ -46,5 +48,7 @@ class Trial(tune.Trainable):
         if self._course is None:
             order = self._order
             torch.set_num_threads(order.threads)
+            if order.plugin:
+                order.plugin.install()
             self._course = Course(order.job, order.outputs, torch.device(order.device))
         return self._course.advance(_SECONDS_PER_STEP)

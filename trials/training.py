@@ -17,6 +17,7 @@ from trials.data.cache import CachedImages
 from trials.devices import fast_precision
 from trials.optimiser import Optimiser
 from trials.recipe import Recipe
+from trials.transfer import StartingWeights, load_into
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Job:
     recipe: Recipe
     epochs: int
     seed: int
+    weights: StartingWeights | None = None
 
 
 class Training:
@@ -41,7 +43,8 @@ class Training:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(job.seed)
             self.model: Any = job.blueprint.build()
-        _start_head_near_the_data(self.model, job)
+            _start_head_near_the_data(self.model, job)
+            self.loaded = load_into(self.model, job.blueprint, job.weights) if job.weights else None
         for module in self.model.to(device).modules():
             if isinstance(module, nn.Conv2d):
                 module.weight.data = module.weight.data.contiguous(
@@ -91,7 +94,11 @@ class Training:
         random = np.random.default_rng([job.seed, self.step])
         shape, strength = job.blueprint.shape, job.recipe.strength(self.step, self.steps)
         batch = augmented(job.images, indices, shape, job.recipe, strength, random, self.device)
-        with torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16):
+        with (
+            torch.random.fork_rng(devices=[]),
+            torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16),
+        ):
+            torch.default_generator.manual_seed(int(random.integers(2**62)))  # For dropout.
             outputs = self.model(batch.images)
         loss: Tensor = self.criterion(_in_float32(outputs), batch.for_loss())[0].sum() / len(
             indices

@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from threading import Event
 
@@ -14,6 +14,7 @@ from nas.store.records import RunRecord
 from nas.strategy.trial import Trial
 from nas.workload import Workload
 from search_spaces.design import Design
+from search_spaces.plugin import Plugin
 from trials.course import Outputs
 from trials.data.cache import cached
 from trials.records import Update
@@ -40,6 +41,7 @@ class Bench:
     workload: Workload
     machine: Machine
     progress: SearchProgress
+    plugin: Plugin | None = None
     interrupted: Event = field(default_factory=Event)
 
 
@@ -76,15 +78,16 @@ class Agenda(ABC):
             folder.weights(trial).absolute(),
             folder.detections(trial).absolute(),
         )
-        top = self.bench.record.plan.top
-        return workload.job(trial.design, top, trial.epochs, trial.seed), outputs
+        record = self.bench.record
+        job = workload.job(trial.design, record.plan.top, trial.epochs, trial.seed)
+        return replace(job, weights=folder.weights_for(record, trial.design)), outputs
 
     def hear(self, number: int, update: Update) -> None:
         if update.failure:
             self.fail(number, update.failure, update.seconds)
         elif update.score:
             self._failures = 0
-            trial = self.ledger.complete(number, update.score, update.seconds)
+            trial = self.ledger.complete(number, update.score, update.seconds, update.loaded)
             self.bench.workload.learn_from([trial])
             self._ended(trial)
         else:

@@ -22,7 +22,7 @@ MAIN_ALPHA, SHARED_ALPHA = 0.04, 0.01
 RESAMPLES = 1000
 _EDGE = 0.001
 
-Verdict = Literal["better", "worse", "no difference shown"]
+Verdict = Literal["better", "worse", "no difference shown", "withheld"]
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,14 @@ class Evidence:
             comparisons.append(Comparison(*pair, pair == main, difference, self._judge(difference)))
         return comparisons
 
-    def _judge(self, difference: Interval) -> Verdict:
-        if self.seed_noise is None or self._groups < 2 or difference.low <= 0 <= difference.high:
+    def between_models(self, model: str, against: str) -> Comparison:
+        """Of two trained models as they are, which no seed can move any more."""
+        difference = self._interval({model: 1, against: -1}, ALPHA)
+        return Comparison(model, against, True, difference, self._judge(difference, seeded=False))
+
+    def _judge(self, difference: Interval, seeded: bool = True) -> Verdict:
+        unknown_noise = seeded and self.seed_noise is None
+        if unknown_noise or self._groups < 2 or difference.low <= 0 <= difference.high:
             return "no difference shown"
         return "better" if difference.low > 0 else "worse"
 

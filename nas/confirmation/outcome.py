@@ -1,12 +1,12 @@
 """What a concluded confirmation shows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nas.confirmation.intervals import RESAMPLES, Comparison, Evidence, Interval
 from nas.confirmation.lineup import Contender, Lineup
 from nas.store.folders import RunFolder
-from nas.store.records import DataRecord
+from nas.store.records import RunRecord
 from nas.strategy.trial import Trial
 from trials.data.dataset import Split
 from trials.records import Detections, Score
@@ -45,6 +45,7 @@ class Outcome:
     comparisons: tuple[Comparison, ...]
     seed_noise: float | None
     images: int
+    origin: str = "from scratch"
 
     def with_role(self, role: str) -> Confirmed | None:
         return next((each for each in self.designs.values() if role in each.contender.roles), None)
@@ -61,11 +62,12 @@ class Outcome:
 
 def conclude(
     folder: RunFolder,
-    data: DataRecord,
+    record: RunRecord,
     lineup: Lineup,
     trials: Sequence[Trial],
     test_scores: Mapping[str, Score],
 ) -> Outcome:
+    data = record.data
     runs = {each.name: lineup.runs(each, trials) for each in lineup.contenders}
     # A seed that was trained after the conclusion has no test score yet.
     runs = {n: [t for t in runs[n] if t.key in test_scores or not lineup.on_test] for n in runs}
@@ -100,6 +102,13 @@ def conclude(
     main = lineup.main if lineup.main and runs.keys() >= set(lineup.main) else None
     others = [pair for pair in lineup.others if runs.keys() >= set(pair)]
     comparisons = tuple(evidence[judged].compare(main, others))
+    if record.familiar and judged not in data.own_splits:
+        comparisons = tuple(replace(each, verdict="withheld") for each in comparisons)
     return Outcome(
-        lineup, designs, comparisons, evidence[judged].seed_noise, len(data.split[judged])
+        lineup,
+        designs,
+        comparisons,
+        evidence[judged].seed_noise,
+        len(data.split[judged]),
+        record.origin,
     )

@@ -3,10 +3,11 @@
 from nas.confirmation.intervals import MAIN_ALPHA, SHARED_ALPHA, Comparison, Interval
 from nas.confirmation.outcome import Confirmed, Outcome
 from nas.strategy.controls import is_plain
+from nas.strategy.trial import Trial
 from trials.data.findings import counted
 
 _NOTHING = 0.03  # An mAP below this is of no use, however it compares.
-HEADER = ("Design", "Role", "Seeds", "mAP@0.5", "95% interval", "GFLOPs", "Params")
+_HEADER = ("Design", "Role", "Seeds", "mAP@0.5", "95% interval", "GFLOPs", "Params")
 COMPARISON_HEADER = ("Design", "Against", "Points", "Interval", "Verdict")
 
 
@@ -16,6 +17,15 @@ def points(fraction: float, sign: str = "") -> str:
 
 def span(interval: Interval, sign: str = "") -> str:
     return f"{points(interval.low, sign)} to {points(interval.high, sign)}"
+
+
+def header(outcome: Outcome) -> tuple[str, ...]:
+    loaded = any(loaded_cell(each.runs[0]) for each in outcome.designs.values())
+    return (*_HEADER, *["Loaded"] * loaded)
+
+
+def loaded_cell(trial: Trial) -> tuple[str, ...]:
+    return () if trial.loaded is None else (f"{trial.loaded:.0%}",)
 
 
 def design_rows(outcome: Outcome) -> list[tuple[str, ...]]:
@@ -28,6 +38,7 @@ def design_rows(outcome: Outcome) -> list[tuple[str, ...]]:
             span(each.judged),
             f"{each.gflops:#.3g}",
             f"{each.params / 1e6:.2f} M",
+            *loaded_cell(each.runs[0]),
         )
         for each in sorted(outcome.designs.values(), key=lambda each: -each.judged.value)
     ]
@@ -78,7 +89,7 @@ def method(outcome: Outcome) -> str:
         f"{1 - SHARED_ALPHA:.0%} confidence."
     )
     return (
-        f"Means over seeds after {counted(outcome.lineup.epochs, 'epoch')} from scratch, on "
+        f"Means over seeds after {counted(outcome.lineup.epochs, 'epoch')} {outcome.origin}, on "
         f"{outcome.images:,} {split} images. {noise}{main}{corrected * bool(others)}"
     )
 
@@ -149,10 +160,11 @@ def _about_picks(outcome: Outcome) -> list[str]:
     lines = []
     best, lean, twin = map(outcome.with_role, ("best", "lean", "best's twin"))
     if best and twin and (owed := outcome.between(best.name, twin.name)):
+        blocks = "added blocks" if best.contender.design.has_own_block else "papers' blocks"
         credit = {
-            "better": "The papers' blocks help",
-            "worse": "The papers' blocks hurt",
-            "no difference shown": "No gain is shown for the papers' blocks",
+            "better": f"The {blocks} help",
+            "worse": f"The {blocks} hurt",
+            "no difference shown": f"No gain is shown for the {blocks}",
         }
         lines.append(
             f"{credit[owed.verdict]}: against its twin, which lacks them, best scores "

@@ -6,13 +6,15 @@ from plotly import graph_objects as go
 
 from nas import wording
 from nas.confirmation.outcome import Confirmed, Outcome
+from nas.confirmation.pretrained import YOUR_MODEL
 from nas.pages.charts import BLUE, GREY, ORANGE, as_text, embedded
+from nas.store.records import BaselineRecord
 from nas.store.run import Run
 from nas.strategy.controls import is_plain
 from nas.strategy.front import front, scored
 from nas.strategy.trial import Trial
 
-_Cost = Callable[[Trial], float]
+_Cost = Callable[[Trial | BaselineRecord], float]
 _COSTS: dict[str, _Cost] = {
     "GFLOPs": lambda trial: trial.gflops,
     "Parameters (millions)": lambda trial: trial.params / 1e6,
@@ -21,13 +23,14 @@ _COSTS: dict[str, _Cost] = {
 
 def pareto_plots(run: Run) -> list[str]:
     trials = run.trials
+    shown: list[Trial | BaselineRecord] = [*scored(trials), *filter(None, [run.record.baseline])]
     return [
         embedded(
             f"plot{index}",
-            _traces(scored(trials), run.picks, cost),
+            _traces(scored(trials), run.picks, cost) + _your_model(run, cost),
             height=440,
             legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
-            xaxis=_axis(title, list(map(cost, scored(trials)))),
+            xaxis=_axis(title, list(map(cost, shown))),
             yaxis={"title": "Validation mAP@0.5 (%)"},
         )
         for index, (title, cost) in enumerate(_COSTS.items())
@@ -58,6 +61,22 @@ def confirmed_plots(outcome: Outcome) -> list[str]:
         across = _axis(title, list(map(cost, firsts)))
         plots.append(embedded(f"confirmed{index}", [trace], xaxis=across, yaxis=up))
     return plots
+
+
+def _your_model(run: Run, cost: _Cost) -> list[go.Scatter]:
+    return [
+        go.Scatter(
+            x=[cost(yours)],
+            y=[100 * yours.validation.map50],
+            mode="markers+text",
+            marker={"color": GREY, "size": 15, "symbol": "star"},
+            text=[YOUR_MODEL],
+            textposition="top center",
+            cliponaxis=False,
+            showlegend=False,
+        )
+        for yours in filter(None, [run.record.baseline])
+    ]
 
 
 def _short_name(design: Confirmed) -> str:

@@ -27,7 +27,6 @@ def print_results(run: Run) -> None:
         say(f"- {note}", "yellow")
     for line in wording.verdict(run):
         say(line, "bold")
-    say(wording.NO_BASELINE)
     if chosen := run.picks:
         print_facts((pick, f"{t.label}: {wording.changes(t.design)}") for pick, t in chosen.items())
         _print_next_steps(run, run.best_seed(chosen["best"]))
@@ -37,9 +36,8 @@ def _print_search(run: Run) -> None:
     say()
     say(f"The front and the references, on {run.record.data.title}", "bold")
     cells = wording.rows(run.trials, run.picks)
-    _print_table(
-        wording.HEADER, [cells[each.number] for each in wording.standings(run.trials)], 1, 7
-    )
+    shown = [cells[each.number] for each in wording.standings(run.trials)]
+    _print_table(wording.header(run.trials), wording.baseline_rows(run) + shown, 1, 7)
     states = Counter(trial.state for trial in run.trials)
     say(
         f"{counted(states['COMPLETE'], 'design')} trained, {states['FAIL']} failed, "
@@ -50,7 +48,7 @@ def _print_search(run: Run) -> None:
 def _print_confirmation(run: Run, outcome: Outcome) -> None:
     say()
     say("Confirmation", "bold")
-    _print_table(verdict.HEADER, verdict.design_rows(outcome), 0, 1)
+    _print_table(verdict.header(outcome), verdict.design_rows(outcome), 0, 1)
     if outcome.comparisons:
         _print_table(verdict.COMPARISON_HEADER, verdict.comparison_rows(outcome), 0, 1, 4)
     say(verdict.method(outcome))
@@ -68,9 +66,10 @@ def _print_next_steps(run: Run, best: Trial) -> None:
     say(f"Report: {run.folder.report}")
     say(f"best.pt and best.onnx had only the {best.stage}'s {counted(best.epochs, 'epoch')}.")
     path = _argument(run.folder.path)
+    plugin = ("--plugin", run.record.plugin.path) if run.record.plugin else ()
     for purpose, *arguments in (
-        ("train the best design in full", "nas.train", path),
-        ("export another", "nas.export", path, "--pick", "lean", "--out", "lean.onnx"),
+        ("train the best design in full", "nas.train", path, *plugin),
+        ("export another", "nas.export", path, "--pick", "lean", "--out", "lean.onnx", *plugin),
         ("explore the trials", "nas.dashboard", path),
     ):
         say(f"To {purpose}:")
@@ -81,13 +80,16 @@ def _print_next_steps(run: Run, best: Trial) -> None:
 
 def print_model(folder: ModelFolder, record: ModelRecord) -> None:
     assert record.validation is not None
-    say(f"{record.name} after {counted(record.epochs, 'epoch')} on {record.data.title}", "bold")
+    trained = f"{counted(record.epochs, 'epoch')} {wording.model_origin(record)}"
+    say(f"{record.name} on {record.data.title}, after {trained}", "bold")
     for split, score in (("val", record.validation), ("test", record.test)):
         if score:
             print_facts(
                 [(split, f"mAP@0.5 {wording.percent(score)} at NMS {record.recipe.nms_iou}")]
             )
     print_facts([("Cost", f"{record.gflops:#.3g} GFLOPs, {record.params / 1e6:.2f} M parameters")])
+    for line in wording.model_verdict(record):
+        say(line, "bold")
     say(f"Report: {folder.report}")
     print_prediction(folder.path / "best.onnx", record.recipe, record.validation)
 

@@ -75,7 +75,7 @@ class SearchProgress(Bars):
         leaders, cells = front(trials), wording.rows(trials, picks(trials))
         rows = [cells[each.number] for each in leaders[:_FRONT_ROWS]]
         self._live.update(
-            Group("\nThe front so far", table(wording.HEADER, rows, (1, 7)), self._bars)
+            Group("\nThe front so far", table(wording.header(trials), rows, (1, 7)), self._bars)
         )
         if changed and not console.is_terminal:
             self._log("front: " + ", ".join(f"{t.label} {100 * t.map50:.1f}" for t in leaders))

@@ -11,9 +11,11 @@ from pydantic import ValidationError
 
 from nas.store.records import FolderRecord, ModelRecord, RunRecord
 from nas.strategy.trial import Trial
+from search_spaces.design import Design
 from search_spaces.errors import UserError
 from trials.data.dataset import Split
 from trials.files import PARTIAL_PREFIX, write_text
+from trials.transfer import Start, StartingWeights, nearest
 
 _Record = TypeVar("_Record", bound=FolderRecord)
 _LOCK = ".lock"
@@ -41,7 +43,10 @@ class Folder(Generic[_Record]):
             cause = f"it has no {self.record_name}" if self.path.is_dir() else "no such folder"
             raise UserError(f"{self.path}: not the folder of {self.kind}: {cause}.")
         try:
-            return self.record_type.model_validate(json.loads(file.read_bytes()))
+            record = self.record_type.model_validate(json.loads(file.read_bytes()))
+            if record.plugin:
+                record.plugin.declare()
+            return record
         except ValidationError as error:
             place, problem = error.errors()[0]["loc"], error.errors()[0]["msg"]
             if place == ("format",):
@@ -52,6 +57,14 @@ class Folder(Generic[_Record]):
         except ValueError as error:
             cause = str(error)
         raise UserError(f"{file}: damaged, or not written by steelnas ({cause}).")
+
+    def starting(self, start: Start) -> StartingWeights:
+        return StartingWeights(
+            start, self.artifacts.absolute() / f"start-{start.digest}.safetensors"
+        )
+
+    def weights_for(self, record: _Record, design: Design) -> StartingWeights | None:
+        return self.starting(nearest(record.starts, design)) if record.starts else None
 
     def earlier(self) -> _Record | None:
         """The record to resume from, or None if the folder is new. Anything else is refused."""

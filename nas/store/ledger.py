@@ -127,10 +127,12 @@ class Ledger:
     def start(self, number: int) -> Trial:
         return self._change(number, TrialState.RUNNING)
 
-    def complete(self, number: int, score: Score, seconds: float) -> Trial:
+    def complete(self, number: int, score: Score, seconds: float, loaded: float | None) -> Trial:
         values = [score.map50, self.trials[number].gflops, self.trials[number].params]
         stored = _SCORE.dump_python(score, mode="json")
-        return self._change(number, TrialState.COMPLETE, values, score=stored, seconds=seconds)
+        return self._change(
+            number, TrialState.COMPLETE, values, score=stored, seconds=seconds, loaded=loaded
+        )
 
     def fail(self, number: int, cause: str, seconds: float) -> Trial:
         return self._change(number, TrialState.FAIL, failure=cause, seconds=seconds)
@@ -167,4 +169,5 @@ class Ledger:
             seconds=attributes.get("seconds", 0),
             score=_SCORE.validate_python(attributes["score"]) if complete else None,
             failure=attributes["failure"] if trial.state == TrialState.FAIL else None,
+            loaded=attributes.get("loaded"),
         )

@@ -2,17 +2,21 @@
 
 import platform
 from importlib.metadata import version
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from nas.confirmation.intervals import Comparison
 from nas.data_summary import summarise
 from nas.strategy.planning import Plan
 from search_spaces.choices import Value
+from search_spaces.plugin import PluginRecord
 from search_spaces.space import Space
 from trials.data.dataset import SPLITS, DataOptions, Dataset, Finding, Split
 from trials.recipe import Recipe
 from trials.records import Score
+from trials.transfer import Start
 
 _LIBRARIES = ("steelnas", "torch", "ultralytics", "ray", "optuna", "fvcore", "numpy")
 
@@ -31,6 +35,7 @@ class DataRecord(Record):
     findings: tuple[Finding, ...]
     split: dict[Split, list[str]]
     groups: dict[Split, list[int]]  # Per image. Those of one source share a number.
+    own_splits: tuple[Split, ...]
 
     @classmethod
     def of(cls, dataset: Dataset, options: DataOptions, generated: bool) -> "DataRecord":
@@ -44,6 +49,7 @@ class DataRecord(Record):
             findings=dataset.findings,
             split={split: [image.name for image in dataset.part(split)] for split in SPLITS},
             groups={split: [image.group for image in dataset.part(split)] for split in SPLITS},
+            own_splits=dataset.own_splits,
         )
 
     @property
@@ -60,6 +66,25 @@ class DataRecord(Record):
         return f"of digest {self.digest} (images, labels and split)"
 
 
+class Meeting(Record):
+    """`best.pt` and the user's model, on images that neither was trained on."""
+
+    split: Split
+    ours: Score
+    yours: Score
+    comparison: Comparison
+
+
+class BaselineRecord(Record):
+    path: Path
+    digest: str
+    shape: tuple[int, int]
+    gflops: float
+    params: int
+    validation: Score
+    meeting: Meeting | None = None
+
+
 class FolderRecord(Record):
     format: Literal[1] = 1
     seed: int
@@ -71,6 +96,14 @@ class FolderRecord(Record):
         )
     )
     data: DataRecord
+    plugin: PluginRecord | None = None
+    starts: tuple[Start, ...] = ()
+    familiar: tuple[str, ...] = ()  # The starts that have this data's class names.
+    baseline: BaselineRecord | None = None
+
+    @property
+    def origin(self) -> str:
+        return f"from {' or '.join(start.name for start in self.starts) or 'scratch'}"
 
 
 class RunRecord(FolderRecord):
@@ -91,6 +124,8 @@ class ModelRecord(FolderRecord):
     epochs: int
     gflops: float
     params: int
+    searched: bool = False  # Whether its design was picked on the same validation images.
+    loaded: float | None = None
     validation: Score | None = None  # Set once training has ended.
     test: Score | None = None
     latency: float | None = None  # In milliseconds, on `hardware`'s processor.

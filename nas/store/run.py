@@ -11,6 +11,7 @@ from nas.store.folders import RunFolder
 from nas.store.records import RunRecord
 from nas.strategy.front import picks, scored
 from nas.strategy.trial import Trial
+from trials.data.dataset import Split
 from trials.records import Score
 
 
@@ -50,7 +51,11 @@ class Run:
         if not (self.lineup and self.lineup.concluded):
             return None
         trials = self.trials + self.repeats
-        return conclude(self.folder, self.record.data, self.lineup, trials, self.test_scores)
+        return conclude(self.folder, self.record, self.lineup, trials, self.test_scores)
+
+    @property
+    def judged(self) -> Split:
+        return "test" if self.outcome and self.outcome.lineup.on_test else "val"
 
     @cached_property
     def ablation(self) -> Ablation | None:

@@ -9,12 +9,14 @@ from dataclasses import asdict
 from nas import wording
 from nas.confirmation.intervals import Interval
 from nas.confirmation.outcome import Confirmed
+from nas.confirmation.pretrained import YOUR_MODEL
 from nas.store.folders import RunFolder
 from nas.store.run import Run
 from nas.strategy.front import finalists, front
 from nas.strategy.trial import Trial
 from search_spaces.choices import STOCK
 from trials.files import write_text
+from trials.records import Score
 
 _COLUMNS = [
     "trial",
@@ -45,7 +47,7 @@ def write_tables(run: Run) -> None:
 def _trials_csv(trials: Sequence[Trial]) -> str:
     on_front = set(front(trials))
     text = io.StringIO()
-    writer = csv.DictWriter(text, [*_COLUMNS, *STOCK, "failure"])
+    writer = csv.DictWriter(text, [*_COLUMNS, *STOCK, "failure", "loaded"])
     writer.writeheader()
     for trial in trials:
         values = (
@@ -61,7 +63,9 @@ def _trials_csv(trials: Sequence[Trial]) -> str:
             trial in on_front,
         )
         row = dict(zip(_COLUMNS, values, strict=True))
-        writer.writerow(row | trial.design.choices | {"failure": trial.failure})
+        writer.writerow(
+            row | trial.design.choices | {"failure": trial.failure, "loaded": trial.loaded}
+        )
     return text.getvalue()
 
 
@@ -79,6 +83,7 @@ def _summary(run: Run) -> dict[str, object]:
             "gflops": trial.gflops,
             "params": trial.params,
             "latency_ms": run.latencies.get(design.id),
+            "loaded": trial.loaded,
         }
         for design, trial in shown.items()
         for name in trial.references or [trial.name]
@@ -90,21 +95,46 @@ def _summary(run: Run) -> dict[str, object]:
         "verdict": wording.verdict(run),
         "picks": {pick: trial.name for pick, trial in run.picks.items()},
         "test_scorings": run.test_scorings,
-        "designs": designs,
+        "designs": designs + _baseline(run),
         "comparisons": [asdict(each) for each in run.outcome.comparisons] if run.outcome else [],
     }
 
 
 def _scores(trial: Trial, confirmed: Confirmed | None) -> dict[str, object]:
     assert trial.score is not None
-    margin = 1.96 * trial.score.standard_error
-    alone = Interval(trial.map50, max(trial.map50 - margin, 0), min(trial.map50 + margin, 1))
-    validation, test = (confirmed.validation, confirmed.test) if confirmed else (alone, None)
+    validation = confirmed.validation if confirmed else _alone(trial.score)
     return {
         "confirmed": confirmed is not None,
         "roles": confirmed.contender.roles if confirmed else (),
         "seeds": len(confirmed.runs) if confirmed else 1,
         "epochs": (confirmed.runs[0] if confirmed else trial).epochs,
+        **_intervals(validation, confirmed.test if confirmed else None),
+    }
+
+
+def _baseline(run: Run) -> list[dict[str, object]]:
+    if (yours := run.record.baseline) is None:
+        return []
+    meeting = yours.meeting
+    test = _alone(meeting.yours) if meeting and meeting.split == "test" else None
+    return [
+        {
+            "name": YOUR_MODEL,
+            **_intervals(_alone(yours.validation), test),
+            "gflops": yours.gflops,
+            "params": yours.params,
+            "best_against_it": meeting and asdict(meeting.comparison) | {"split": meeting.split},
+        }
+    ]
+
+
+def _alone(score: Score) -> Interval:
+    margin = 1.96 * score.standard_error
+    return Interval(score.map50, max(score.map50 - margin, 0), min(score.map50 + margin, 1))
+
+
+def _intervals(validation: Interval, test: Interval | None) -> dict[str, object]:
+    return {
         "map50_val": validation.value,
         "map50_val_interval": (validation.low, validation.high),
         "map50_test": test and test.value,

@@ -25,6 +25,7 @@ class Trial:
     seconds: float = 0
     score: Score | None = None
     failure: str | None = None
+    loaded: float | None = None  # The share of its parameters that started from a checkpoint.
 
     @property
     def key(self) -> str:

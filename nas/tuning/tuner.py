@@ -61,7 +61,8 @@ class _Searcher(_Stateless, Searcher):
             return Searcher.FINISHED
         self._numbers[trial_id] = trial.number
         job, outputs = self._agenda.work_for(trial)
-        return {"order": Order(job, outputs, self._machine.device.type, self._machine.threads)}
+        machine, plugin = self._machine, self._agenda.bench.plugin
+        return {"order": Order(job, outputs, machine.device.type, machine.threads, plugin)}
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         """`_Listener` hears of it, and of an error's cause too."""

@@ -2,9 +2,10 @@
 
 import torch
 from torch import Tensor, nn
-from ultralytics.nn.modules import Conv
+from ultralytics.nn.modules import SPPF, Conv
 
 from search_spaces.blocks.depthwise import Depthwise
+from search_spaces.blocks.layers import copy_shared
 from search_spaces.blocks.registry import register
 
 
@@ -26,3 +27,9 @@ class ASSPPF(nn.Module):
             parts.append(self.pool(parts[-1]))
         y: Tensor = self.cv2(torch.cat([*parts, self.strip(parts[0])], 1))
         return y
+
+    def start_from(self, stock: SPPF) -> None:
+        """Give exactly the stock block's output: the strip's share starts at zero."""
+        copy_shared(self, stock)
+        theirs = stock.cv2.conv.weight
+        self.cv2.conv.weight.zero_()[:, : theirs.shape[1]] = theirs

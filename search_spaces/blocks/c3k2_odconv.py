@@ -3,7 +3,7 @@
 from ultralytics.nn.modules import Bottleneck, C3k2
 
 from search_spaces.blocks.activated import Activated
-from search_spaces.blocks.layers import replace_bottlenecks
+from search_spaces.blocks.layers import copy_shared, replace_bottlenecks
 from search_spaces.blocks.odconv import ODConv
 from search_spaces.blocks.registry import register
 
@@ -23,3 +23,10 @@ class C3k2ODConv(C3k2):
             return bottleneck
 
         replace_bottlenecks(self, make_dynamic)
+
+    def start_from(self, stock: C3k2) -> None:
+        """Give exactly the stock block's output."""
+        copy_shared(self, stock)
+        for name, module in self.named_modules():
+            if isinstance(module, ODConv):
+                module.start_from(stock.get_submodule(name))  # type: ignore[arg-type]

@@ -2,10 +2,10 @@
 
 import torch
 from torch import Tensor, nn
-from ultralytics.nn.modules import Conv
+from ultralytics.nn.modules import SPPF, Conv
 
 from search_spaces.blocks.depthwise import Depthwise
-from search_spaces.blocks.layers import global_average, per_channel
+from search_spaces.blocks.layers import copy_shared, global_average, per_channel
 from search_spaces.blocks.registry import register
 from search_spaces.pickling import stable
 
@@ -45,3 +45,13 @@ class IDWFSPPF(nn.Module):
         pooled = self.pool(x)
         y: Tensor = self.cv2(self.mix2(torch.cat([x, average, pooled, self.pool(pooled)], 1)))
         return y
+
+    def start_from(self, stock: SPPF) -> None:
+        """The mixers pass all, the global branch is mute, and one pool stands in for two."""
+        copy_shared(self, stock)
+        for mixer in (*self.mix1.children(), *self.mix2.children()):
+            assert isinstance(mixer, Depthwise) and mixer.bias is not None
+            nn.init.dirac_(mixer.weight, mixer.groups)
+            nn.init.zeros_(mixer.bias)
+        x, once, twice, thrice = stock.cv2.conv.weight.chunk(4, 1)
+        self.cv2.conv.weight.copy_(torch.cat([x, 0 * x, once, twice + thrice], 1))

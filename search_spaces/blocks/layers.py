@@ -28,3 +28,17 @@ def replace_bottlenecks(block: nn.Module, replace: Callable[[Bottleneck], nn.Mod
     for name, module in list(block.named_modules()):
         if isinstance(module, Bottleneck):
             block.set_submodule(name, replace(module))
+
+
+def open_gate(head: nn.Linear) -> float:
+    """Make the sigmoid of `head` a constant that does not yet saturate, and return it."""
+    nn.init.zeros_(head.weight)
+    return nn.init.constant_(head.bias, 2).sigmoid()[0].item()
+
+
+def copy_shared(block: nn.Module, stock: nn.Module) -> None:
+    """Copy the tensors that have the same name and shape in both."""
+    theirs = stock.state_dict()
+    for name, tensor in block.state_dict().items():
+        if name in theirs and theirs[name].shape == tensor.shape:
+            tensor.copy_(theirs[name])

@@ -2,10 +2,11 @@
 
 import torch
 from torch import Tensor, nn
-from ultralytics.nn.modules import Conv
+from ultralytics.nn.modules import C3k2, Conv
 
 from search_spaces.blocks.activated import Activated
-from search_spaces.blocks.layers import global_average, per_channel
+from search_spaces.blocks.layers import global_average, open_gate, per_channel
+from search_spaces.blocks.norm import as_affine
 from search_spaces.blocks.odconv import ODConv
 from search_spaces.blocks.registry import register
 from search_spaces.blocks.wtconv import WTConv
@@ -40,3 +41,16 @@ class ODWTFuse(nn.Module):
         shares = per_channel((1 - alpha) * gate + alpha / 2).to(x.dtype)
         y: Tensor = shares[:, :1] * od + shares[:, 1:] * wt + self.beta.to(x.dtype) * x
         return y * per_channel(self.excite(global_average(y)).sigmoid())
+
+    def start_from(self, stock: C3k2) -> None:
+        """The projection takes the stock block's linear part, and both branches start faint."""
+        first = stock.cv1.conv.weight.flatten(1) * as_affine(stock.cv1.bn)[0][:, None]
+        kept, passed, deep = stock.cv2.conv.weight.flatten(1).chunk(3, 1)
+        # A bottleneck adds to its input, so that reaches the last layer twice.
+        linear = torch.cat([kept, passed + deep], 1) @ first / 2  # SiLU's mean slope.
+        self.cv1.conv.weight.copy_(per_channel(linear))
+        self.cv1.bn.load_state_dict(stock.cv2.bn.state_dict())
+        for branch in (self.od, self.wt):
+            assert isinstance(branch.bn, nn.BatchNorm2d)
+            branch.bn.weight.fill_(0.1)
+        self.beta.fill_(1 / open_gate(self.excite[-1]))  # type: ignore[arg-type]

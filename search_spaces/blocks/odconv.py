@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from search_spaces.blocks.layers import global_average, is_captured, per_channel
+from search_spaces.blocks.layers import global_average, is_captured, open_gate, per_channel
 from search_spaces.blocks.norm import as_affine, batch_norm, fold_affine
 from search_spaces.pickling import stable
 
@@ -102,6 +102,13 @@ class ODConv(nn.Module):
         y = functional.conv2d(stacked, kernel, padding=self.k // 2, groups=groups)
         y = y.permute(0, 2, 3, 1).reshape(height, width, batch, -1).permute(2, 3, 0, 1)
         return y.contiguous(memory_format=torch.channels_last)
+
+    def start_from(self, plain: nn.Conv2d) -> None:
+        """Give a plain convolution's output, whatever the image."""
+        gain = 1.0
+        for head in (self.channel_head, self.filter_head, self.tap_head):
+            gain *= open_gate(head) if head else 1
+        self.weight.copy_(plain.weight.flatten(2).mT / gain)
 
     def fold(self) -> None:
         if self.norm is not None:

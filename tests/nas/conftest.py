@@ -116,7 +116,7 @@ def trial():
 
 
 @pytest.fixture
-def search_with(monkeypatch, plates, dataset, space_file, tmp_path):
+def search_with(monkeypatch, plates, space_file, tmp_path):
     """Search with a stand-in for Ray and training.
 
     `skill` gives each trial the share of the defects that it finds, or the cause of its failure.
@@ -132,7 +132,7 @@ def search_with(monkeypatch, plates, dataset, space_file, tmp_path):
     def detections(split, share, key):
         import torch
 
-        images = cached(dataset, split, (64, 64))
+        images = cached(run.dataset, split, (64, 64))
         random = np.random.default_rng(list(f"{split}{key}".encode()))
         kept = [boxes[random.random(len(boxes)) < share] for boxes in images.boxes]
         rows = [np.c_[b[:, 1:], random.random(len(b)), b[:, 0]] for b in kept]
@@ -140,6 +140,7 @@ def search_with(monkeypatch, plates, dataset, space_file, tmp_path):
 
     def run(skill=lambda trial: 0.5, seconds=1.0, **settings):
         def run_trials(agenda, machine):
+            run.dataset = agenda.bench.workload.dataset
             while trial := agenda.start_next():
                 run.trained.append(trial)
                 if isinstance(share := skill(trial), str):

@@ -1,8 +1,12 @@
+from random import Random
+
 import numpy as np
 import onnxruntime
 import pytest
 import torch
 from ultralytics import YOLO
+
+from search_spaces.space_file import load_space
 
 DESIGNS = {
     "haar": {
@@ -23,6 +27,8 @@ DESIGNS = {
         "wavelet_levels": 2,
     },
 }
+_STEEL = load_space("steel").pinned({"width": 0.09375, "imgsz": 128})
+DESIGNS |= {f"random {seed}": _STEEL.sample(Random(seed)).choices for seed in range(2)}
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -61,6 +61,7 @@ class Dataset:
     # Images of the user's scored splits that repeat an earlier split's. They are not in `images`.
     unscored: tuple[LabelledImage, ...] = ()
     root: Path | None = None  # The folder that the images' names start from.
+    own_splits: tuple[Split, ...] = ()  # The scored splits that are the user's, and not ours.
 
     def part(self, split: Split) -> tuple[LabelledImage, ...]:
         return tuple(image for image in self.images if image.split == split)

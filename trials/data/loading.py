@@ -60,6 +60,7 @@ def load_dataset(options: DataOptions) -> Dataset:
         digest=_digest(classes, used, [items[index].survey.checksum for index in kept]),
         unscored=tuple(images[index] for index in sorted(assignment.unscored)),
         root=tree.root,
+        own_splits=assignment.own,
     )
 
 

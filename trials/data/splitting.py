@@ -18,6 +18,7 @@ class Assignment:
     splits: list[Split]
     unscored: set[int] = field(default_factory=set)
     findings: list[Finding] = field(default_factory=list)
+    own: tuple[Split, ...] = ()
 
 
 def select_images(items: list[Item], resplit: bool) -> tuple[list[Item], list[Finding]]:
@@ -60,6 +61,7 @@ def assign_splits(
     result.findings += _shared_sources(items, groups, result)
     scored = [i for i, item in enumerate(items) if item.boxes and i not in result.unscored]
     missing = [s for s in SPLITS[1:] if shares[s] and not any(splits[i] == s for i in scored)]
+    result.own = tuple(s for s in SPLITS[1:] if any(splits[i] == s for i in scored))
     if missing:
         _carve(items, groups, {s: shares[s] for s in SPLITS if s in ("train", *missing)}, result)
     elif shares_asked:

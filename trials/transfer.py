@@ -1,0 +1,214 @@
+"""Start a design from a YOLO11 checkpoint or one of ours, whatever its width and blocks.
+
+Layers are paired by their role, as their numbers move with the detection levels. Along each axis,
+channels are paired at even spacing: that keeps the halves and thirds that blocks split and join.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import StringConstraints
+from torch import Tensor, nn
+from ultralytics.nn.modules import SPPF, C3k2, Concat
+
+from search_spaces.blocks import BLOCKS
+from search_spaces.blueprint import Blueprint
+from search_spaces.bridge import KEY
+from search_spaces.choices import checked
+from search_spaces.design import Design
+from search_spaces.errors import UserError
+from search_spaces.layout import layout, roles
+from trials.checkpoints import Checkpoint
+from trials.data.names import folded
+from trials.weights import load_tensors
+
+_Indices = NDArray[np.intp]
+_Pairs = tuple[_Indices, _Indices]  # Of one axis: the checkpoint's indices, and ours.
+_STEM, _STEM_CHANNELS = "down64", 64
+
+
+@dataclass(frozen=True)
+class Start:
+    """A checkpoint as a run keeps it, beside a file of its tensors by role."""
+
+    name: str
+    digest: Annotated[str, StringConstraints(pattern="^[0-9a-f]+$")]  # Part of a file's name.
+    width: float
+    classes: tuple[str, ...]
+    blocks: dict[str, str]  # By role.
+    joins: dict[str, int]  # For a layer that follows a Concat, the channels of its first part.
+
+
+@dataclass(frozen=True)
+class StartingWeights:
+    start: Start
+    file: Path
+
+
+def convert(checkpoint: Checkpoint) -> tuple[Start, dict[str, Tensor]]:
+    model, design = checkpoint.model, _design_of(checkpoint)
+    tensors = {
+        f"{role}/{name}": tensor.clone()
+        for role, layer in _layers(model, design).items()
+        for name, tensor in layer.state_dict().items()
+    }
+    stem = tensors[f"{_STEM}/conv.weight"]
+    # Our models see grey as three equal channels, which is the same as summing the stem's.
+    tensors[f"{_STEM}/conv.weight"] = stem.expand(-1, 3, -1, -1) * stem.shape[1] / 3
+    start = Start(
+        name=checkpoint.path.name,
+        digest=checkpoint.digest,
+        width=design.choices["width"] if KEY in model.yaml else len(stem) / _STEM_CHANNELS,
+        classes=checkpoint.classes,
+        blocks={role: row[2] for role, row in _rows(design).items()},
+        joins=_joins(model, design, stem.shape[1]),
+    )
+    return start, tensors
+
+
+def nearest(starts: Sequence[Start], design: Design) -> Start:
+    """By the ratio of widths. Of two as near, the wider, which fills every layer."""
+    width = design.choices["width"]
+    return min(starts, key=lambda each: (round(abs(math.log(each.width / width)), 9), -each.width))
+
+
+@torch.no_grad()
+def load_into(model: Any, blueprint: Blueprint, weights: StartingWeights) -> float:
+    """Returns the share of the inference model's parameters that came from the checkpoint."""
+    start, design, stored = weights.start, blueprint.design, load_tensors(weights.file)
+    trained = [p for name, p in model.named_parameters() if p.requires_grad and ".aux_" not in name]
+    fresh = [parameter.clone() for parameter in trained]
+    rows, joins = _rows(design), _joins(model, design, 3)
+    for place, layer in _layers(model, design).items():
+        role = place.removeprefix("aux ")
+        tensors = {k.partition("/")[2]: v for k, v in stored.items() if k.startswith(f"{role}/")}
+        join = (start.joins[role], joins[role]) if role in joins and role in start.joins else None
+        classes = _same_classes(start, blueprint) if role.startswith("class") else None
+        replaced = start.blocks.get(role) in ("C3k2", "SPPF") and hasattr(layer, "start_from")
+        if replaced and "cv1.conv.weight" in tensors:
+            stock = _stock_block(rows[role], _input_channels(model, design, role))
+            _copy(stock, tensors, join, classes)
+            layer.start_from(stock.eval())
+        else:
+            _copy(layer, tensors, join, classes)
+    loaded = sum(int(((p != old) & (p != 0)).sum()) for p, old in zip(trained, fresh, strict=True))
+    return loaded / sum(map(torch.numel, trained))
+
+
+def _design_of(checkpoint: Checkpoint) -> Design:
+    model, where = checkpoint.model, f"--weights {checkpoint.path}"
+    if model.is_fused():
+        raise UserError(f"{where}: it is fused for inference. Use the file that training wrote.")
+    if KEY in model.yaml:
+        return Design.of({k: checked(k, v, where) for k, v in model.yaml[KEY]["choices"].items()})
+    stock = Design.of({})
+    kinds = [row[2].removeprefix("nn.") for row in _rows(stock).values()]
+    if [type(layer).__name__ for layer in model.model] != kinds or model.model[-1].reg_max != 16:
+        raise UserError(f"{where}: neither a YOLO11 nor a model of ours, so its layers do not fit.")
+    return stock
+
+
+def _rows(design: Design) -> dict[str, list[Any]]:
+    backbone, head = layout(design)
+    return dict(zip(roles(design), backbone + head, strict=True))
+
+
+def _layers(model: Any, design: Design) -> dict[str, Any]:
+    """By role. Each of the head's towers is a layer, named for its stride."""
+    *layers, head = model.model
+    found = dict(zip(roles(design), layers, strict=False))
+    towers = {"box": "cv2", "class": "cv3", "aux box": "aux_cv2", "aux class": "aux_cv3"}
+    for kind, name in towers.items():
+        for stride, tower in zip(head.stride.tolist(), getattr(head, name, ()), strict=False):
+            found[f"{kind}{stride:g}"] = tower
+    return found
+
+
+def _inputs(model: Any, channels: int) -> list[Any]:
+    """What each layer is given, for a blank image."""
+    seen: list[Any] = []
+    hooks = [m.register_forward_pre_hook(lambda _, x: seen.append(x[0])) for m in model.model]
+    with torch.no_grad():
+        model.eval()(torch.zeros(1, channels, 32, 32))
+    for hook in hooks:
+        hook.remove()
+    return seen
+
+
+def _joins(model: Any, design: Design, channels: int) -> dict[str, int]:
+    following = zip(roles(design)[1:], model.model, _inputs(model, channels), strict=False)
+    return {role: int(x[0].shape[1]) for role, layer, x in following if isinstance(layer, Concat)}
+
+
+def _input_channels(model: Any, design: Design, role: str) -> int:
+    return int(_inputs(model, 3)[roles(design).index(role)].shape[1])
+
+
+def _stock_block(row: list[Any], c_in: int) -> nn.Module:
+    """The block that a row's replaces."""
+    name, (c_out, options) = row[2:]
+    if BLOCKS[name].slot == "pooling":
+        return SPPF(c_in, c_out)
+    return C3k2(c_in, c_out, 1, options.get("c3k", False), options.get("e", 0.5))
+
+
+def _same_classes(start: Start, blueprint: Blueprint) -> _Pairs:
+    known = {folded(name): index for index, name in enumerate(start.classes)}
+    names = enumerate(map(folded, blueprint.classes))
+    pairs = np.array([(known[name], i) for i, name in names if name in known], int).reshape(-1, 2)
+    return pairs[:, 0], pairs[:, 1]
+
+
+def _copy(
+    layer: nn.Module,
+    tensors: Mapping[str, Tensor],
+    join: tuple[int, int] | None,
+    classes: _Pairs | None,
+) -> None:
+    for name, target in layer.state_dict().items():
+        source, owner = tensors.get(name), layer.get_submodule(name.rpartition(".")[0])
+        if source is None or source.ndim != target.ndim:
+            continue
+        if not target.ndim:
+            target.copy_(source)
+            continue
+        if isinstance(owner, nn.Conv2d) and source.shape[2:] != target.shape[2:]:
+            continue
+        parts = [
+            ([np.arange(a)], [np.arange(b)])
+            for a, b in zip(source.shape, target.shape, strict=True)
+        ]
+        if join and name == "cv1.conv.weight":
+            parts[1] = np.split(parts[1][0][0], join[:1]), np.split(parts[1][1][0], join[1:])
+        if ".qkv." in name:
+            parts[0] = _queries_keys_values(len(source)), _queries_keys_values(len(target))
+        axes = [_paired(*each) for each in parts]
+        if classes and name in ("2.weight", "2.bias"):
+            axes[0] = classes
+        theirs, ours = zip(*axes, strict=True)
+        target[ours[0]] = 0  # In a wider layer, a loaded filter ignores the new inputs.
+        target[np.ix_(*ours)] = source[np.ix_(*theirs)]
+
+
+def _paired(theirs: Sequence[_Indices], ours: Sequence[_Indices]) -> _Pairs:
+    """From each part, as many evenly spaced indices as the smaller side has."""
+    counts = [min(len(a), len(b)) for a, b in zip(theirs, ours, strict=True)]
+
+    def spaced(parts: Sequence[_Indices]) -> _Indices:
+        each = zip(parts, counts, strict=True)
+        return np.concatenate([part[np.arange(n) * len(part) // max(n, 1)] for part, n in each])
+
+    return spaced(theirs), spaced(ours)
+
+
+def _queries_keys_values(channels: int) -> list[_Indices]:
+    """C2PSA lays them out head by head, with about 64 values and half as many of the others."""
+    heads = np.arange(channels).reshape(max(channels // 128, 1), -1)
+    keys = heads.shape[1] // 4
+    return [part.ravel() for part in np.split(heads, [keys, 2 * keys], 1)]
