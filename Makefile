@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: search test lint
+.PHONY: search test faults gpu lint
 
 search: .venv/installed
 	$(BIN)/python -m nas.search --space steel
 
 test: .venv/installed
 	$(BIN)/python -m pytest
+
+faults: .venv/installed
+	$(BIN)/python -m pytest -s tests/faults
+
+# It takes whichever Python is active, and needs no Ray.
+gpu:
+	$(PYTHON) -m pytest -k cuda tests/trials/test_cuda.py tests/trials/test_training.py
+	PYTHONPATH=. $(PYTHON) benchmarks/trial_speed.py --data "$(DATA)" --quick --device cuda --peer-seconds 120
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """Run typed functions as commands."""
 
+import errno
 import sys
 from collections.abc import Callable
 
@@ -24,5 +25,6 @@ def run(*commands: Callable[..., object]) -> None:
         sys.exit(2)
     except OSError as error:  # A full disk, a missing file, no permission.
         place = f"{error.filename}: " if error.filename else ""
-        print(f"Error: {place}{error.strerror or error}.", file=sys.stderr)
+        remedy = " Free some space, and repeat the command." * (error.errno == errno.ENOSPC)
+        print(f"Error: {place}{error.strerror or error}.{remedy}", file=sys.stderr)
         sys.exit(2)

@@ -68,6 +68,7 @@ def plan_facts(
     more, seconds = planner.forecast(plan, owed, len(ended))
     designs = [f"the references {', '.join(space.references)}"] if owed else []
     designs.append("about " * (seconds >= budget.seconds) + counted(more, "other design"))
+    at_most = "up to " * (machine.slots > machine.workers)
     if record.grid:
         designs = [f"{len(owed)} of the grid"]
     return [
@@ -78,7 +79,7 @@ def plan_facts(
         ),
         ("Designs", " and ".join(designs) + (f", after {len(ended)} so far" if ended else "")),
         *_confirmation_facts(request, plan, planner),
-        ("Machine", f"{machine.description}, {counted(machine.workers, 'trial')} at a time"),
+        ("Machine", f"{machine.description}, {at_most}{counted(machine.slots, 'trial')} at a time"),
         ("Duration", f"about {format_duration(seconds)}"),
         ("Folder", str(request.folder.path)),
     ]

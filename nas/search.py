@@ -65,6 +65,10 @@ def search(
     workers: Annotated[
         int | None, Option(min=1, help="Trials at a time.  [default: one per GPU, or per core]")
     ] = None,
+    address: Annotated[
+        str | None,
+        Option(metavar="HOST:PORT", help="Train on this Ray cluster, from one of its machines."),
+    ] = None,
     split: options.Shares = None,
     group: options.Group = None,
     rename: options.Rename = None,
@@ -100,7 +104,7 @@ def search(
     )
     from nas.searching import run_search
 
-    return run_search(request, device, workers, began, dry_run)
+    return run_search(request, device, workers, address, began, dry_run)
 
 
 if __name__ == "__main__":

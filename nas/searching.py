@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from nas import preparing, wording
 from nas.agendas.base import Agenda, Bench, Ending
@@ -22,8 +23,9 @@ from nas.store.records import RunRecord
 from nas.store.run import Run
 from nas.strategy.front import front, scored
 from nas.strategy.planning import LATENCY_SECONDS, Budget, Planner
+from nas.tuning.cluster import joined, remote_step_seconds
 from nas.tuning.local_ray import available_cores
-from nas.tuning.tuner import run_trials
+from nas.tuning.tuner import posting, run_trials
 from nas.workload import Workload
 from nas.writing_up import write_up
 from nas.your_model import YourModel
@@ -36,11 +38,23 @@ _CLOSING_SECONDS = 15 + 2 * LATENCY_SECONDS  # Stopping them, the exports and th
 
 @using_threads(1)  # The cores are the workers'. More threads here would only spin.
 def run_search(
-    request: Request, device: str, workers: int | None, began: float, dry_run: bool
+    request: Request,
+    device: str,
+    workers: int | None,
+    address: str | None,
+    began: float,
+    dry_run: bool,
 ) -> SearchResult:
-    machine, folder = Machine.of(device, available_cores(), workers), request.folder
+    if address is None:
+        return _search_on(Machine.of(device, available_cores(), workers), request, began, dry_run)
+    with joined(address, device, workers, request.folder.artifacts) as machine:
+        return _search_on(machine, request, began, dry_run)
+
+
+def _search_on(machine: Machine, request: Request, began: float, dry_run: bool) -> SearchResult:
+    folder, plugin = request.folder, request.plugin.plugin if request.plugin else None
     print_data(request.data)
-    with using_threads(machine.cores):
+    with using_threads(machine.own_cores):
         yours = (
             YourModel(request.baseline, request.recipe, machine.device)
             if request.baseline
@@ -49,7 +63,8 @@ def run_search(
     closing = _CLOSING_SECONDS + (2 * yours.seconds if yours else 0)
     overhead = time.monotonic() - began + _OPENING_SECONDS + closing
     budget = Budget(request.seconds, overhead, request.trials, machine.workers)
-    workload = Workload(request.dataset, request.recipe)
+    elsewhere = partial(remote_step_seconds, machine=machine, posting=posting(machine, plugin))
+    workload = Workload(request.dataset, request.recipe, elsewhere if machine.depot else None)
     planner = Planner(
         request.space, workload.steps_per_epoch, workload.seconds, budget, request.confirming
     )
@@ -63,7 +78,6 @@ def run_search(
             )
         folder.write(record)
         request.checkpoints.keep_in(folder)
-        plugin = request.plugin.plugin if request.plugin else None
         with SearchProgress() as progress:
             bench = Bench(
                 folder,

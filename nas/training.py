@@ -1,7 +1,6 @@
 """One design's long training, in this process, into a folder of its own."""
 
 import math
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -44,7 +43,6 @@ from trials.transfer import nearest
 
 _STEPS = 8000  # A long schedule, unless that is outside these epochs.
 _LEAST_EPOCHS, _MOST_EPOCHS = 40, 300
-_CHECKPOINT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -196,11 +194,10 @@ def _fit(
     images = training_images(dataset, blueprint.design.imgsz)
     weights = folder.weights_for(record, blueprint.design)
     job = Job(blueprint, images, record.recipe, record.epochs, record.seed, weights)
-    outputs = Outputs(cached(dataset, "val", record.shape), folder.weights, folder.detections)
+    outputs = Outputs(
+        cached(dataset, "val", record.shape), folder.weights, folder.detections, folder.checkpoint
+    )
     course = Course(job, outputs, device)
-    if folder.checkpoint.exists():
-        course.restore(folder.checkpoint)
-    saved = time.monotonic()
     with Bars() as bars:
         bars.add(0, record.name)
         while True:
@@ -213,6 +210,3 @@ def _fit(
             if update.score:
                 return update
             bars.advanced(0, update)
-            if time.monotonic() > saved + _CHECKPOINT_SECONDS:
-                course.save(folder.checkpoint)
-                saved = time.monotonic()

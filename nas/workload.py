@@ -1,6 +1,7 @@
 """What designs come to on one dataset: their shapes, costs, jobs and training times."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import torch
@@ -18,17 +19,22 @@ from trials.data.cache import training_images
 from trials.data.dataset import Dataset
 from trials.data.sizes import canvas
 from trials.devices import using_threads
+from trials.memory import gpu_bytes
 from trials.probing import step_seconds
 from trials.recipe import Recipe
 from trials.training import Job
 
 _SCORING_PER_STEP = 0.4  # Scoring a batch, against training on one.
 _SET_UP_STEPS = 10
+_IMAGES_PER_MOSAIC = 4
 
 
 class Workload:
-    def __init__(self, dataset: Dataset, recipe: Recipe) -> None:
-        self.dataset, self._recipe = dataset, recipe
+    def __init__(
+        self, dataset: Dataset, recipe: Recipe, time_elsewhere: Callable[[Job], float] | None = None
+    ) -> None:
+        self.dataset, self._recipe, self._time_elsewhere = dataset, recipe, time_elsewhere
+        self._most_boxes = _IMAGES_PER_MOSAIC * max(len(i.boxes) for i in dataset.part("train"))
         self._canvas = cache(lambda imgsz: canvas(dataset, imgsz))
         images = len(dataset.part("train"))
         batch = min(recipe.batch, images)
@@ -36,7 +42,7 @@ class Workload:
         scored_images = VALIDATIONS * len(dataset.part("val"))
         self._other_steps = _SET_UP_STEPS + _SCORING_PER_STEP * scored_images / batch
         self._test_steps = _SET_UP_STEPS + _SCORING_PER_STEP * len(dataset.part("test")) / batch
-        self._times = StepTimes(self.cost, batch)
+        self._times = StepTimes(self.cost, batch, self._pixel_share)
 
     def blueprint(self, design: Design) -> Blueprint:
         return Blueprint(design, self.dataset.classes, self._canvas(design.imgsz))
@@ -51,15 +57,21 @@ class Workload:
     def seconds(self, design: Design, epochs: int) -> float:
         return self._times.seconds(design) * self._steps(epochs)
 
+    def validation_seconds(self, design: Design) -> float:
+        return self._times.seconds(design) * self._other_steps / VALIDATIONS
+
+    def gpu_bytes(self, design: Design) -> int:
+        return gpu_bytes(self.blueprint(design), self._recipe.batch, self._most_boxes)
+
     def test_seconds(self, design: Design) -> float:
         return self._times.seconds(design) * self._test_steps
 
     def probe(self, design: Design, machine: Machine) -> None:
+        job = self.job(design, design.imgsz, epochs=20, seed=0)
+        timer = self._time_elsewhere or (lambda job: step_seconds(job, machine.device))
         try:
             with using_threads(machine.threads):
-                seconds = step_seconds(
-                    self.job(design, design.imgsz, epochs=10, seed=0), machine.device
-                )
+                seconds = timer(job)
         except torch.OutOfMemoryError:
             raise UserError(
                 f"A batch of {self._recipe.batch} images at {design.imgsz} px does not fit in the "
@@ -72,6 +84,11 @@ class Workload:
     def learn_from(self, trials: Sequence[Trial]) -> None:
         for trial in scored(trials):
             self._times.trained(trial.design, trial.seconds / self._steps(trial.epochs))
+
+    def _pixel_share(self, design: Design) -> float:
+        """Of a schedule's pixels, against those of one that never takes smaller inputs."""
+        shape, share = self._canvas(design.imgsz), self._recipe.small_share
+        return 1 - share + share * math.prod(self._recipe.small_shape(shape)) / math.prod(shape)
 
     def _steps(self, epochs: int) -> float:
         return epochs * self.steps_per_epoch + self._other_steps

@@ -1,4 +1,8 @@
-"""Zoom, shift, flip and relight a whole batch in one resampling, on the device."""
+"""Zoom, shift, flip, tile and relight a whole batch in one resampling, on the device.
+
+Every canvas spans -1 to 1, and output = scale * source + offset. Around a mosaic's own image lie
+others of its batch: in column c and row r, each from -1 to 1, the one c + 3r places further on.
+"""
 
 from dataclasses import dataclass
 
@@ -13,6 +17,10 @@ from trials.data.cache import PADDING, CachedImages
 from trials.recipe import Recipe
 
 _LEAST_VISIBLE = 0.25  # Of a box's area: less, and the defect is no longer labelled.
+_AROUND = np.array([(column, row) for row in (-1, 0, 1) for column in (-1, 0, 1)])
+_RESIDENT_SHARE = 0.1  # Of a GPU's free memory, which other trials may share.
+
+_Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -35,55 +43,99 @@ def as_input(images: Tensor) -> Tensor:
     return images.expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last)
 
 
-def augmented(
-    source: CachedImages,
-    indices: NDArray[np.int64],
-    shape: tuple[int, int],
-    recipe: Recipe,
-    strength: float,
-    random: Generator,
-    device: torch.device,
-) -> Batch:
-    count = len(indices)
-    stored, wanted = np.array(source.pixels.shape[2:0:-1]), np.array(shape[::-1])  # As (x, y).
-    # With both canvases spanning -1 to 1: output = scale * source + offset.
-    zoom = recipe.zoom ** random.uniform(-strength, strength, (count, 1))
-    scale = zoom * random.choice([-1, 1], (count, 2)) * (wanted / stored).min() * stored / wanted
-    offset = 2 * recipe.shift * random.uniform(-strength, strength, (count, 2))
-    contrast = recipe.contrast ** random.uniform(-strength, strength, (count, 1))
-    brightness = recipe.brightness * random.uniform(-strength, strength, (count, 1))
+class Augmenter:
+    def __init__(
+        self, source: CachedImages, recipe: Recipe, hardness: float, device: torch.device
+    ) -> None:
+        self._source, self._recipe, self._hardness, self._device = source, recipe, hardness, device
+        fits = device.type == "cuda" and (
+            source.pixels.nbytes < _RESIDENT_SHARE * torch.cuda.mem_get_info(device)[0]
+        )
+        self._resident = torch.tensor(source.pixels, device=device) if fits else None
 
-    draws = np.hstack([scale, offset, contrast, brightness]).astype(np.float32)
-    images = _resample(as_floats(source.pixels[indices], device), shape, torch.tensor(draws))
-    targets = _move_boxes([source.boxes[index] for index in indices], stored, scale, offset)
-    return Batch(as_input(images), torch.tensor(targets, dtype=torch.float32, device=device))
+    def batch(
+        self, indices: NDArray[np.int64], shape: tuple[int, int], strength: float, random: Generator
+    ) -> Batch:
+        count, recipe = len(indices), self._recipe
+        stored, wanted = np.array(self._source.pixels.shape[2:0:-1]), np.array(shape[::-1])
+
+        def spread(columns: int = 1) -> _Floats:
+            return random.uniform(-strength, strength, (count, columns))
+
+        zoom = np.interp(self._hardness, (0, 1), recipe.zoom) ** spread()
+        mirror = np.column_stack([random.choice([-1, 1], count), np.ones(count)])
+        scale = zoom * mirror * (wanted / stored).min() * stored / wanted  # As (x, y).
+        tiled = random.random((count, 1)) < self._hardness * strength
+        anywhere = scale * random.uniform(-1, 1, (count, 2))
+        offset = np.where(tiled, anywhere, 2 * recipe.shift * spread(2))
+        light = (
+            recipe.contrast ** spread(),
+            recipe.brightness * spread(),
+            recipe.saturation ** spread(),
+        )
+
+        draws = self._sent(np.hstack([scale, offset, tiled, *light]).astype(np.float32))
+        images, shown = _resampled(self._pixels(indices), shape, *draws[:, :5].split([2, 2, 1], 1))
+        images = _relit(images, *draws[:, 5:, None, None].split(1, 1))
+        boxes = [self._source.boxes[index] for index in indices]
+        targets = _moved_boxes(boxes, stored, scale, offset, tiled).astype(np.float32)
+        return Batch(as_input(images.masked_fill_(~shown, PADDING / 255)), self._sent(targets))
+
+    def _pixels(self, indices: NDArray[np.int64]) -> Tensor:
+        if self._resident is None:
+            return self._sent(self._source.pixels[indices])
+        return self._resident[self._sent(indices)]
+
+    def _sent(self, array: NDArray[np.generic]) -> Tensor:
+        """From pinned memory, a copy to a GPU makes no one wait."""
+        tensor = torch.from_numpy(array)
+        tensor = tensor.pin_memory() if self._device.type == "cuda" else tensor
+        return tensor.to(self._device, non_blocking=True)
 
 
-def _resample(images: Tensor, shape: tuple[int, int], draws: Tensor) -> Tensor:
-    scale, offset, contrast, brightness = draws.to(images.device)[:, None, None].split(
-        [2, 2, 1, 1], 3
+def _resampled(
+    pixels: Tensor, shape: tuple[int, int], scale: Tensor, offset: Tensor, tiled: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The images, and where they are not padding. The batch is sampled as one tall sheet."""
+    count, height, width, channels = pixels.shape
+    down, across = ((2 * torch.arange(n, device=pixels.device) + 1) / n - 1 for n in shape)
+    x = ((across - offset[:, :1]) / scale[:, :1])[:, None, :]
+    y = ((down - offset[:, 1:]) / scale[:, 1:])[:, :, None]
+    column, row = (x / 2).round(), (y / 2).round()
+    x, y = x - 2 * column, (y - 2 * row).clamp(1 / height - 1, 1 - 1 / height)
+    own = torch.arange(count, device=pixels.device)[:, None, None]
+    image = (own + 3 * row + column) % count
+    grid = torch.stack([x.expand_as(image), (2 * image + (y + 1)) / count - 1], 3)
+    sheet = pixels.view(1, -1, width, channels).permute(0, 3, 1, 2).float()
+    images = functional.grid_sample(
+        sheet, grid.view(1, -1, shape[1], 2), padding_mode="border", align_corners=False
     )
-    down, across = ((2 * torch.arange(n, device=images.device) + 1) / n - 1 for n in shape)
-    grid = (torch.stack(torch.meshgrid(across, down, indexing="xy"), 2) - offset) / scale
-    mean, padding = images.mean((1, 2, 3), keepdim=True), PADDING / 255
-    relit = ((images - mean) * contrast + mean + brightness).clamp_(0, 1)
-    return functional.grid_sample(relit - padding, grid, align_corners=False) + padding
+    shown = (column.abs() <= tiled[:, None]) & (row.abs() <= tiled[:, None])
+    return images.view(channels, count, *shape).transpose(0, 1).div_(255), shown[:, None]
 
 
-def _move_boxes(
+def _relit(images: Tensor, contrast: Tensor, brightness: Tensor, saturation: Tensor) -> Tensor:
+    if images.shape[1] > 1:
+        images = torch.lerp(images.mean(1, keepdim=True), images, saturation)
+    mean = images.mean((1, 2, 3), keepdim=True)
+    return images.mul_(contrast).add_(mean * (1 - contrast) + brightness).clamp_(0, 1)
+
+
+def _moved_boxes(
     boxes: list[NDArray[np.float32]],
     stored: NDArray[np.int64],
-    scale: NDArray[np.float64],
-    offset: NDArray[np.float64],
-) -> NDArray[np.float64]:
-    image = np.repeat(np.arange(len(boxes)), [len(each) for each in boxes])
-    rows = np.concatenate(boxes)
-    corners = 2 * rows[:, 1:].reshape(-1, 2, 2) / stored - 1
+    scale: _Floats,
+    offset: _Floats,
+    tiled: NDArray[np.bool_],
+) -> _Floats:
+    image, around = np.nonzero(tiled | ~_AROUND.any(1))
+    seen = [boxes[each] for each in (image + _AROUND[around] @ (1, 3)) % len(boxes)]
+    image, around = (np.repeat(each, list(map(len, seen))) for each in (image, around))
+    rows = np.concatenate(seen)
+    corners = 2 * rows[:, 1:].reshape(-1, 2, 2) / stored - 1 + 2 * _AROUND[around, None]
     moved = np.sort(corners * scale[image, None] + offset[image, None], 1) / 2 + 0.5
     inside = moved.clip(0, 1)
     size = inside[:, 1] - inside[:, 0]
     visible = size.prod(1) > _LEAST_VISIBLE * (moved[:, 1] - moved[:, 0]).prod(1)
-    targets: NDArray[np.float64] = np.column_stack([image, rows[:, 0], inside.mean(1), size])[
-        visible
-    ]
+    targets: _Floats = np.column_stack([image, rows[:, 0], inside.mean(1), size])[visible]
     return targets

@@ -1,4 +1,4 @@
-"""A training with its validations, from a fresh model to saved weights."""
+"""A training with its validations and checkpoints, from a fresh model to saved weights."""
 
 import math
 import time
@@ -15,6 +15,8 @@ from trials.training import Job, Training
 from trials.weights import load_tensors, save_for_inference, save_tensors
 
 VALIDATIONS = 4  # The last is the score. The others only draw the learning curve.
+# A kill loses this share of the training so far, but no less and no more than these seconds.
+_AT_RISK, _LEAST_SECONDS, _MOST_SECONDS = 0.25, 5, 120
 
 
 @dataclass(frozen=True)
@@ -22,22 +24,32 @@ class Outputs:
     validation: CachedImages
     weights: Path
     detections: Path
+    checkpoint: Path  # Whoever records the score removes it.
 
 
 class Course:
+    """It goes on from the checkpoint if there is one, and ends as if it had never stopped."""
+
     def __init__(self, job: Job, outputs: Outputs, device: torch.device) -> None:
         start = time.monotonic()
         self._training, self._outputs = Training(job, device), outputs
         parts = range(1, VALIDATIONS + 1)
         self._stops = sorted({math.ceil(self._training.steps * n / VALIDATIONS) for n in parts})
         self._curve = torch.zeros(len(self._stops), dtype=torch.float64)
-        self.seconds = time.monotonic() - start
+        self.seconds = self._saved_at = self.stepping_seconds = 0.0
+        if outputs.checkpoint.exists():
+            state = load_tensors(outputs.checkpoint)
+            self._training.restore(state)
+            self._curve = state["curve"]
+            self.seconds = self._saved_at = float(state["seconds"])
+        self.seconds += time.monotonic() - start
 
     def advance(self, seconds: float) -> Update:
         """Train for about this long. The update that ends the course has its score."""
         start, training, result = time.monotonic(), self._training, None
         stop = next(step for step in self._stops if step > training.step)
         loss = training.advance(seconds, until=stop)
+        self.stepping_seconds += time.monotonic() - start
         if training.step == stop:
             detections = detect(training.model, self._outputs.validation, training.job.recipe)
             scored = score(detections)
@@ -47,14 +59,13 @@ class Course:
                 detections.save(self._outputs.detections)
                 result = replace(scored, curve=tuple(self._curve.tolist()))
         self.seconds += time.monotonic() - start
-        return Update(
-            training.step / training.steps, self.seconds, loss, result, None, training.loaded
-        )
+        at_risk = min(max(_AT_RISK * self.seconds, _LEAST_SECONDS), _MOST_SECONDS)
+        if not training.done and self.seconds - self._saved_at >= at_risk:
+            self._save()
+        done = training.step / training.steps
+        return Update(done, self.seconds, loss, result, loaded=training.loaded)
 
-    def save(self, checkpoint: Path) -> None:
-        save_tensors(self._training.state() | {"curve": self._curve}, checkpoint)
-
-    def restore(self, checkpoint: Path) -> None:
-        state = load_tensors(checkpoint)
-        self._training.restore(state)
-        self._curve = state["curve"]
+    def _save(self) -> None:
+        own = {"curve": self._curve, "seconds": torch.tensor(self.seconds)}
+        save_tensors(self._training.state() | own, self._outputs.checkpoint)
+        self._saved_at = self.seconds

@@ -2,11 +2,12 @@
 
 Muon replaces a kernel's update by the nearest orthogonal matrix, and needs far fewer steps than
 AdamW alone. Torch's own takes one matrix at a time and always uses bfloat16, which most processors
-emulate slowly; this one stacks matrices of one shape.
+emulate slowly. This one stacks matrices of one shape, and iterates on their small Gram matrices.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
@@ -15,32 +16,62 @@ from search_spaces.blocks import ODConv
 from trials.recipe import Recipe
 
 _QUINTIC = (3.4445, -4.7750, 2.0315)
-_ITERATIONS = 5
+# Runs of steps on one Gram matrix. In bfloat16 its rounding errors would grow without bound.
+_ITERATIONS = {torch.float32: (4,), torch.bfloat16: (1, 1, 1, 1)}
+_TINY = 1e-15  # Above every Gram matrix whose norm underflows, as an idle layer's comes to.
 # Orthogonalising costs rows² × columns. In blocks of rows, it grows no faster than the network.
 _MOST_ROWS = 64
 
 
+@dataclass(frozen=True)
+class _Kernel:
+    weight: Tensor
+    order: tuple[int, ...]  # Of its axes in memory, the filters first and the channels last.
+    filters: int
+    columns: int
+
+
+class _Stack:
+    """Kernels that divide into blocks of one shape. Their weights move into one buffer."""
+
+    def __init__(self, kernels: list[_Kernel], rows: int) -> None:
+        self._kernels = kernels
+        self._shape = (-1, rows, kernels[0].columns)
+        self._weights = self._joined([kernel.weight.detach() for kernel in kernels])
+        self.momentum = torch.zeros_like(self._weights)
+        pieces = self._weights.view(-1).split([kernel.weight.numel() for kernel in kernels])
+        for kernel, piece in zip(kernels, pieces, strict=True):
+            laid_out = piece.view(kernel.weight.permute(kernel.order).shape)
+            kernel.weight.data = laid_out.movedim(tuple(range(4)), kernel.order)
+
+    def direction(self, momentum: float) -> Tensor:
+        """Nesterov's, from the gradients, which it clears. No block has more rows than columns."""
+        gradients = self._joined([_take_gradient(kernel.weight) for kernel in self._kernels])
+        return _wide(gradients.lerp_(self.momentum.lerp_(gradients, 1 - momentum), momentum))
+
+    def move(self, update: Tensor, rate: float, decay: float) -> None:
+        tallness = max(1, self._shape[1] / self._shape[2])
+        _wide(self._weights).mul_(1 - rate * decay).add_(update, alpha=-rate * tallness**0.5)
+
+    def _joined(self, tensors: list[Tensor]) -> Tensor:
+        pairs = zip(tensors, self._kernels, strict=True)
+        return torch.cat([tensor.permute(k.order).reshape(self._shape) for tensor, k in pairs])
+
+
 class Optimiser:
     def __init__(self, model: nn.Module, recipe: Recipe, precision: torch.dtype) -> None:
-        self._recipe = recipe
-        self._precision = precision
-        self._stacks: dict[tuple[int, int], list[tuple[Tensor, tuple[int, ...]]]] = defaultdict(
-            list
-        )
-        for weight, order, filters in _hidden_kernels(model):
-            columns = weight.numel() // filters[0] // filters[1]
-            rows = max(n for n in range(1, _MOST_ROWS + 1) if filters[1] % n == 0)
-            # A kernel with fewer inputs than that is cheap as it is.
-            self._stacks[rows if columns > _MOST_ROWS else filters[1], columns].append(
-                (weight, order)
-            )
-        self._momenta = {
-            shape: torch.zeros_like(
-                self._stacked([(w.detach(), order) for w, order in kernels], shape)
-            )
-            for shape, kernels in self._stacks.items()
-        }
-        hidden = {weight for kernels in self._stacks.values() for weight, _ in kernels}
+        self._recipe, self._precision = recipe, precision
+        by_shape = defaultdict(list)
+        for kernel in {each.weight: each for each in _hidden_kernels(model)}.values():
+            rows = max(n for n in range(1, _MOST_ROWS + 1) if kernel.filters % n == 0)
+            # A kernel with so few inputs is cheap as it is.
+            rows = rows if kernel.columns >= _MOST_ROWS else kernel.filters
+            by_shape[rows, kernel.columns].append(kernel)
+        self._stacks = {shape: _Stack(kernels, shape[0]) for shape, kernels in by_shape.items()}
+        self._by_side: dict[int, list[_Stack]] = defaultdict(list)
+        for shape, stack in self._stacks.items():
+            self._by_side[min(shape)].append(stack)
+        hidden = {kernel.weight for kernels in by_shape.values() for kernel in kernels}
         rest = [p for p in model.parameters() if p.requires_grad and p not in hidden]
         self._adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0, fused=True)
         for parameter in rest:  # Made now, not at the first step, so that it can be restored.
@@ -49,56 +80,62 @@ class Optimiser:
 
     def state(self) -> dict[str, Tensor]:
         """The live tensors, by name."""
-        muon = {f"muon.{shape}": momentum for shape, momentum in self._momenta.items()}
+        muon = {f"muon.{shape}": stack.momentum for shape, stack in self._stacks.items()}
         adam = enumerate(self._adam.state.values())
         return muon | {f"adam.{i}.{name}": v for i, state in adam for name, v in state.items()}
 
     @torch.no_grad()
     def step(self, rate_factor: float) -> None:
         """Apply the gradients, and clear them."""
-        self._adam.param_groups[0]["lr"] = rate_factor * self._recipe.adam_rate
+        recipe = self._recipe
+        self._adam.param_groups[0]["lr"] = rate_factor * recipe.adam_rate
         self._adam.step()
         self._adam.zero_grad()
-        rate, momentum = rate_factor * self._recipe.muon_rate, self._recipe.momentum
-        for (rows, columns), kernels in self._stacks.items():
-            gradients = self._stacked([(_take_gradient(w), o) for w, o in kernels], (rows, columns))
-            smoothed = self._momenta[rows, columns].lerp_(gradients, 1 - momentum)
-            updates = orthogonalised(gradients.lerp_(smoothed, momentum).to(self._precision))
-            weights = [weight.permute(order).view(-1) for weight, order in kernels]
-            pieces = gradients.copy_(updates).view(-1).split([len(each) for each in weights])
-            torch._foreach_mul_(weights, 1 - rate * self._recipe.weight_decay)
-            torch._foreach_add_(weights, list(pieces), alpha=-rate * max(1, rows / columns) ** 0.5)
-
-    @staticmethod
-    def _stacked(kernels: list[tuple[Tensor, tuple[int, ...]]], shape: tuple[int, int]) -> Tensor:
-        return torch.cat([tensor.permute(order).reshape(-1, *shape) for tensor, order in kernels])
+        for stacks in self._by_side.values():
+            directions = [stack.direction(recipe.momentum).to(self._precision) for stack in stacks]
+            for stack, update in zip(stacks, orthogonalised(directions), strict=True):
+                stack.move(update, rate_factor * recipe.muon_rate, recipe.weight_decay)
 
 
-def orthogonalised(matrices: Tensor) -> Tensor:
-    """Push the singular values of each matrix in a stack towards 1, by Newton-Schulz steps."""
-    if matrices.shape[1] > matrices.shape[2]:
-        return orthogonalised(matrices.mT).mT
+def orthogonalised(stacks: list[Tensor]) -> list[Tensor]:
+    """Push every matrix's singular values towards 1. All have as many rows, and are wide."""
+    for number, iterations in enumerate(_ITERATIONS[stacks[0].dtype]):
+        grams = torch.cat([stack @ stack.mT for stack in stacks])
+        if number:
+            factors = _newton_schulz(grams, iterations)
+        else:  # This bounds the largest singular value more tightly than the matrix's own norm.
+            size = torch.linalg.vector_norm(grams.float(), dim=(1, 2), keepdim=True) + _TINY
+            factors = _newton_schulz(grams.div_(size), iterations).mul_(size.rsqrt())
+        pieces = factors.split([len(stack) for stack in stacks])
+        stacks = [piece @ stack for piece, stack in zip(pieces, stacks, strict=True)]
+    return stacks
+
+
+def _newton_schulz(gram: Tensor, iterations: int) -> Tensor:
+    """For each XXᵀ, the Q for which QX is what X would be after these steps."""
     a, b, c = _QUINTIC
-    x: Tensor = matrices / (torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True) + 1e-12)
-    for _ in range(_ITERATIONS):
-        gram = x @ x.mT
-        polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
-        polynomial.diagonal(dim1=1, dim2=2).add_(a)
-        x = polynomial @ x
-    return x
+    factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+    factor.diagonal(dim1=1, dim2=2).add_(a)
+    if iterations == 1:
+        return factor
+    return _newton_schulz(factor @ gram @ factor, iterations - 1) @ factor
 
 
-def _hidden_kernels(model: nn.Module) -> Iterator[tuple[Tensor, tuple[int, ...], tuple[int, int]]]:
-    """Each weight, the order of its axes in memory, and its number of kernels and of filters."""
+def _wide(matrices: Tensor) -> Tensor:
+    return matrices.mT if matrices.shape[1] > matrices.shape[2] else matrices
+
+
+def _hidden_kernels(model: nn.Module) -> Iterator[_Kernel]:
     head = list(model.get_submodule("model").children())[-1]
     outputs = {m for m in head.modules() if isinstance(m, nn.Conv2d) and m.bias is not None}
     for module in model.modules():
         if isinstance(module, ODConv):
-            yield module.weight, (0, 1, 2, 3), (module.weight.shape[0], module.weight.shape[1])
-        elif (
-            isinstance(module, nn.Conv2d) and module.weight.requires_grad and module not in outputs
-        ):
-            yield module.weight, (0, 2, 3, 1), (1, module.out_channels)
+            weight = module.weight
+            yield _Kernel(weight, (0, 1, 2, 3), weight.shape[1], weight[0, 0].numel())
+        elif isinstance(module, nn.Conv2d) and module not in outputs:
+            weight = module.weight
+            if isinstance(weight, nn.Parameter) and weight.requires_grad:
+                yield _Kernel(weight, (0, 2, 3, 1), len(weight), weight[0].numel())
 
 
 def _take_gradient(weight: Tensor) -> Tensor:

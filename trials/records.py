@@ -32,6 +32,7 @@ class Update:
     loss: float | None = None
     score: Score | None = None
     failure: str | None = None
+    disk_full: bool = False  # Then the failure is not the design's.
     loaded: float | None = None  # The share of the parameters that started from a checkpoint.
 
 

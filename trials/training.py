@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from ultralytics.nn.modules import C3, Bottleneck
 
 from search_spaces.blocks import SearchDetect
+from search_spaces.blocks.layers import with_dense_gradient
 from search_spaces.blueprint import Blueprint
 from search_spaces.criterion import DesignLoss
-from trials.augment import augmented
+from trials.augment import Augmenter
 from trials.data.cache import CachedImages
 from trials.devices import fast_precision
+from trials.memory import keep_freed_memory
 from trials.optimiser import Optimiser
 from trials.recipe import Recipe
 from trials.transfer import StartingWeights, load_into
@@ -27,7 +30,7 @@ class Job:
     blueprint: Blueprint
     images: CachedImages
     recipe: Recipe
-    epochs: int
+    epochs: float
     seed: int
     weights: StartingWeights | None = None
 
@@ -40,6 +43,7 @@ class Training:
         self.step, self.steps = 0, job.recipe.steps(job.epochs, len(job.images))
         self.precision = fast_precision(device)
         torch.set_flush_denormal(True)  # Dying weights would slow the CPU down many times over.
+        keep_freed_memory()
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(job.seed)
             self.model: Any = job.blueprint.build()
@@ -52,11 +56,16 @@ class Training:
                 )
             elif isinstance(module, nn.BatchNorm2d):
                 module.momentum = job.recipe.norm_momentum
+            elif isinstance(module, Bottleneck | C3 | nn.Upsample):
+                module.register_forward_hook(lambda _, __, output: with_dense_gradient(output))
+        self._augmenter = Augmenter(job.images, job.recipe, job.recipe.hardness(job.epochs), device)
         self.criterion = DesignLoss(self.model)
         self.optimiser = Optimiser(self.model, job.recipe, self.precision)
         # Epochs run on into each other, so that every batch is full.
         random = np.random.default_rng(job.seed)
-        order = np.concatenate([random.permutation(len(job.images)) for _ in range(job.epochs + 1)])
+        order = np.concatenate(
+            [random.permutation(len(job.images)) for _ in range(int(job.epochs) + 2)]
+        )
         batch = min(job.recipe.batch, len(job.images))
         self._batches = order[: self.steps * batch].reshape(self.steps, batch)
 
@@ -92,8 +101,11 @@ class Training:
     def _take_step(self) -> Tensor:
         job, indices = self.job, self._batches[self.step]
         random = np.random.default_rng([job.seed, self.step])
-        shape, strength = job.blueprint.shape, job.recipe.strength(self.step, self.steps)
-        batch = augmented(job.images, indices, shape, job.recipe, strength, random, self.device)
+        shape = job.blueprint.shape
+        strength = job.recipe.strength(self.step, self.steps, job.epochs)
+        if self.step < job.recipe.small_steps(self.steps):
+            shape = job.recipe.small_shape(shape)
+        batch = self._augmenter.batch(indices, shape, strength, random)
         with (
             torch.random.fork_rng(devices=[]),
             torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16),

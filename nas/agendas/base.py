@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from threading import Event
 
+from nas.durations import format_duration
 from nas.machine import Machine
 from nas.screen.progress import SearchProgress
 from nas.store.folders import RunFolder
@@ -14,6 +15,7 @@ from nas.store.records import RunRecord
 from nas.strategy.trial import Trial
 from nas.workload import Workload
 from search_spaces.design import Design
+from search_spaces.errors import UserError
 from search_spaces.plugin import Plugin
 from trials.course import Outputs
 from trials.data.cache import cached
@@ -21,6 +23,8 @@ from trials.records import Update
 from trials.training import Job
 
 _FAILURES_IN_A_ROW = 5
+_PATIENCE_SECONDS = 120  # And ten times a validation, in which a worker is silent too.
+_SLOWEST_BYTES_PER_SECOND = 10**6
 
 
 class Ending(Enum):
@@ -52,8 +56,14 @@ class Agenda(ABC):
         self._space = bench.record.sized_space
         self._done: dict[int, float] = {}  # Each running trial's share.
         self._failures = 0
+        self._patience: dict[int, float] = {}
+        self._lost: set[int] = set()  # Trials that have lost a machine of the cluster.
+        self._drained = False
         self.ending: Ending | None = None
         ledger.requeue_running()
+        for trial in ledger.trials:
+            if trial.state != "WAITING":
+                bench.folder.checkpoint(trial).unlink(missing_ok=True)
 
     @abstractmethod
     def has_work(self) -> bool:
@@ -64,8 +74,14 @@ class Agenda(ABC):
         """A waiting trial. With None there will be no more, and `ending` says why."""
 
     def start_next(self) -> Trial | None:
-        trial = None if self.must_stop() else self._next()
+        if self.must_stop():
+            return None
+        lost = (self.ledger.trials[number] for number in self._lost - self._done.keys())
+        trial = next((each for each in lost if each.state == "WAITING"), None)
+        if trial is None and not self._drained:
+            trial = self._next()
         if trial is None:
+            self._drained = True
             return None
         self._done[trial.number] = 0
         self.bench.progress.started(trial)
@@ -77,12 +93,26 @@ class Agenda(ABC):
             cached(workload.dataset, "val", trial.shape),
             folder.weights(trial).absolute(),
             folder.detections(trial).absolute(),
+            folder.checkpoint(trial).absolute(),
         )
         record = self.bench.record
         job = workload.job(trial.design, record.plan.top, trial.epochs, trial.seed)
+        fetching = job.images.pixels.nbytes / _SLOWEST_BYTES_PER_SECOND
+        self._patience[trial.number] = (
+            _PATIENCE_SECONDS
+            + 10 * workload.validation_seconds(trial.design)
+            + (fetching if self.bench.machine.depot else 0)
+        )
         return replace(job, weights=folder.weights_for(record, trial.design)), outputs
 
     def hear(self, number: int, update: Update) -> None:
+        if number not in self._done:
+            return
+        if update.disk_full:
+            raise UserError(
+                f"the disk is full ({update.failure}). Free some space, and repeat the command to "
+                "resume."
+            )
         if update.failure:
             self.fail(number, update.failure, update.seconds)
         elif update.score:
@@ -93,6 +123,23 @@ class Agenda(ABC):
         else:
             self._done[number] = update.done
             self.bench.progress.advanced(number, update)
+
+    def gives_up_on(self, number: int, silent_seconds: float) -> bool:
+        hung = number in self._done and silent_seconds > self._patience[number]
+        if hung:
+            self.fail(number, f"The worker hung: no progress in {format_duration(silent_seconds)}.")
+        return hung
+
+    def lose(self, number: int, cause: str) -> None:
+        """Its worker is gone. On a cluster the machine may be at fault, so it tries once more."""
+        if number not in self._done or self.bench.interrupted.is_set():
+            return
+        if not self.bench.machine.depot or number in self._lost:
+            self.fail(number, cause)
+            return
+        self._lost.add(number)
+        del self._done[number]
+        self.bench.progress.lost(self.ledger.requeue(number))
 
     def fail(self, number: int, cause: str, seconds: float = 0) -> None:
         if self.ledger.trials[number].state == "RUNNING":
@@ -121,4 +168,5 @@ class Agenda(ABC):
 
     def _ended(self, trial: Trial) -> None:
         del self._done[trial.number]
+        self.bench.folder.checkpoint(trial).unlink(missing_ok=True)
         self.bench.progress.ended(trial)

@@ -90,7 +90,7 @@ class ConfirmationAgenda(Agenda):
         for trial in unseen:
             blueprint, weights = bench.workload.blueprint(trial.design), bench.folder.weights(trial)
             dataset, recipe = bench.workload.dataset, bench.record.recipe
-            with using_threads(bench.machine.threads):
+            with using_threads(bench.machine.own_cores):
                 found = detect_on_test(blueprint, weights, dataset, recipe, bench.machine.device)
             found.save(bench.folder.detections(trial, "test"))
             scores[trial.key] = score(found, trial.score.confidence if trial.score else None)

@@ -61,6 +61,10 @@ class SearchProgress(Bars):
     def started(self, trial: Trial) -> None:
         self.add(trial.number, _title(trial))
 
+    def lost(self, trial: Trial) -> None:
+        self._bars.remove_task(self._tasks.pop(trial.number))
+        self._log(f"{_title(trial)} lost its worker, and goes on from its checkpoint", "yellow")
+
     def ended(self, trial: Trial) -> None:
         self._bars.remove_task(self._tasks.pop(trial.number))
         if trial.failure:

@@ -122,6 +122,9 @@ class RunFolder(Folder[RunRecord]):
     def weights(self, trial: Trial) -> Path:
         return self.artifacts / f"{trial.key}.safetensors"
 
+    def checkpoint(self, trial: Trial) -> Path:
+        return self.artifacts / f"{trial.key}-checkpoint.safetensors"
+
     def detections(self, trial: Trial, split: Split = "val") -> Path:
         return self.artifacts / f"{trial.key}-{split}.npz"
 

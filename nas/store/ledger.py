@@ -63,7 +63,8 @@ def open_storage(folder: RunFolder) -> Iterator[RDBStorage]:
         cause: BaseException = error
         while cause.__cause__:
             cause = cause.__cause__
-        raise UserError(f"{file}: cannot be used: {cause}.") from None
+        remedy = " Free some space, and repeat the command to resume." * ("disk" in str(cause))
+        raise UserError(f"{file}: cannot be used: {cause}.{remedy}") from None
 
 
 def read_run(folder: RunFolder) -> Run:
@@ -137,11 +138,14 @@ class Ledger:
     def fail(self, number: int, cause: str, seconds: float) -> Trial:
         return self._change(number, TrialState.FAIL, failure=cause, seconds=seconds)
 
+    def requeue(self, number: int) -> Trial:
+        """An interrupted trial keeps its number, and goes on from its checkpoint."""
+        return self._change(number, TrialState.WAITING)
+
     def requeue_running(self) -> None:
-        """An interrupted trial keeps its number, and is trained again."""
         for trial in self.trials:
             if trial.state == "RUNNING":
-                self._change(trial.number, TrialState.WAITING)
+                self.requeue(trial.number)
 
     def _change(
         self, number: int, state: TrialState, values: list[float] | None = None, **attributes: Any

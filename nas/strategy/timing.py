@@ -24,8 +24,13 @@ _CROWDING = 1.15  # A probe has the machine to itself, and a trial does not.
 
 
 class StepTimes:
-    def __init__(self, cost_of: Callable[[Design], Cost], batch: int) -> None:
-        self._cost_of, self._batch = cost_of, batch
+    def __init__(
+        self,
+        cost_of: Callable[[Design], Cost],
+        batch: int,
+        pixel_share: Callable[[Design], float] = lambda _: 1,
+    ) -> None:
+        self._cost_of, self._batch, self._pixel_share = cost_of, batch, pixel_share
         self._rows: list[NDArray[np.float64]] = []  # Each term's share of the time observed.
         self._weights: list[float] = []
         self._scales = np.ones(4)
@@ -40,12 +45,12 @@ class StepTimes:
         return float(self._terms(design) @ self._scales)
 
     def _terms(self, design: Design) -> NDArray[np.float64]:
-        cost = self._cost_of(design)
+        cost, images = self._cost_of(design), self._batch * self._pixel_share(design)
         terms = [
             cost.tensors * _PER_TENSOR,
             cost.params * _PER_PARAMETER,
-            cost.flops * self._batch * _PER_FLOP,
-            cost.activations * self._batch * _PER_ACTIVATION,
+            cost.flops * images * _PER_FLOP,
+            cost.activations * images * _PER_ACTIVATION,
         ]
         return np.array([term * (_AUX_HEAD if design.choices["aux_head"] else 1) for term in terms])
 

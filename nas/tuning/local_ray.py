@@ -3,7 +3,6 @@
 import logging
 import os
 import secrets
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ import ray
 from ray._private import node, ray_constants, utils
 
 from nas.machine import Machine
+from nas.tuning.scratch import scratch_folder
 from search_spaces.errors import UserError
 
 _OBJECT_STORE_BYTES = 80 * 2**20  # Ray's least. Images travel through the cache, not the store.
@@ -25,15 +25,17 @@ def available_cores() -> int:
     return max(int(utils.get_num_cpus(override_docker_cpu_warning=True)), 1)
 
 
+def require_no_ray() -> None:
+    if ray.is_initialized():
+        raise UserError("Ray is already running in this process. Call ray.shutdown() first.")
+
+
 @contextmanager
 def local_ray(machine: Machine) -> Iterator[Path]:
     """Start Ray, yield a scratch folder, and leave no process or file behind."""
-    if ray.is_initialized():
-        raise UserError("Ray is already running in this process. Call ray.shutdown() first.")
-    # Ray keeps sockets there, and a socket's path may have only about 100 characters.
-    short = "/tmp" if os.name == "posix" else None
+    require_no_ray()
     with (
-        tempfile.TemporaryDirectory(prefix="nas", dir=short, ignore_cleanup_errors=True) as scratch,
+        scratch_folder() as scratch,
         # That server asks cloud metadata addresses where it is, whatever the settings say.
         mock.patch.object(node.Node, "start_api_server", autospec=True),
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # If Ray was imported first.
@@ -42,16 +44,16 @@ def local_ray(machine: Machine) -> Iterator[Path]:
         try:
             ray.init(
                 address="local",
-                num_cpus=machine.workers,
+                num_cpus=machine.slots,
                 num_gpus=machine.gpus,
                 resources={"TPU": 0},  # On finding a TPU, Ray would ask the cloud about it.
                 object_store_memory=_OBJECT_STORE_BYTES,
                 include_dashboard=False,
                 log_to_driver=False,
                 logging_level=logging.CRITICAL,
-                _temp_dir=scratch,
+                _temp_dir=str(scratch),
             )
-            yield Path(scratch)
+            yield scratch
         finally:
             ray.shutdown()
 

@@ -5,91 +5,151 @@ failed trials running, and queue the references again on each resume.
 """
 
 import logging
-import math
+import shutil
+import time
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import ray
 from ray import tune
 from ray.tune.search import ConcurrencyLimiter, Searcher
 
 from nas.agendas.base import Agenda
 from nas.machine import Machine
 from nas.tuning.local_ray import local_ray
-from trials.trainable import Order, Trial
+from nas.tuning.scratch import scratch_folder
+from search_spaces.plugin import Plugin
+from trials.trainable import Order, Posting, Trial
+
+_LONGEST_TICK = 5  # A longer gap means that the whole search was paused, and no worker is to blame.
+
+
+def posting(machine: Machine, plugin: Plugin | None) -> Posting:
+    return Posting(machine.worker_device, machine.threads, plugin, machine.depot)
 
 
 def run_trials(agenda: Agenda, machine: Machine) -> None:
-    numbers: dict[str, int] = {}  # Of the study's trials, by Tune's ids.
-    per_gpu = math.ceil(machine.workers / machine.gpus) if machine.gpus else math.inf
-    resources = {"cpu": 1, "gpu": math.floor(100 / per_gpu) / 100}
-    with local_ray(machine) as scratch, warnings.catch_warnings(action="ignore"):
+    desk = _Desk(agenda, machine)
+    with (
+        scratch_folder() if machine.depot else local_ray(machine) as scratch,
+        warnings.catch_warnings(action="ignore"),
+    ):
         logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
         tune.Tuner(
-            tune.with_resources(Trial, resources),
+            tune.with_resources(Trial, _resources),
             tune_config=tune.TuneConfig(
-                search_alg=ConcurrencyLimiter(_Searcher(agenda, machine, numbers), machine.workers),
+                search_alg=ConcurrencyLimiter(_Searcher(desk), machine.slots),
                 num_samples=-1,
                 reuse_actors=True,  # A new worker would import torch again.
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
             run_config=tune.RunConfig(
-                name="search",
+                name=scratch.name,
                 storage_path=str(scratch),
                 verbose=0,
-                stop=_Stopper(agenda),
-                callbacks=[_Listener(agenda, numbers)],
+                stop=_Stopper(desk),
+                callbacks=[_Listener(desk)],
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
             ),
         ).fit()
+    if desk.error:
+        raise desk.error
 
 
-class _Stateless:
-    """Tune pickles its helpers for a restore that we never use."""
+def _resources(config: dict[str, Any]) -> tune.PlacementGroupFactory:
+    return tune.PlacementGroupFactory([{"CPU": config["cpus"], "GPU": config["gpus"]}])
+
+
+class _Desk:
+    """What Tune's helpers share. Tune pickles them for a restore that we never use."""
+
+    def __init__(self, agenda: Agenda, machine: Machine) -> None:
+        self.agenda, self.machine = agenda, machine
+        self.numbers: dict[str, int] = {}  # Of the study's running trials, by Tune's ids.
+        self.error: Exception | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {}
 
+    @contextmanager
+    def keeping_errors(self) -> Iterator[None]:
+        """Tune would turn an error, such as a full disk, into a traceback of its own."""
+        try:
+            yield
+        except Exception as error:
+            self.error = self.error or error
 
-class _Searcher(_Stateless, Searcher):
-    def __init__(self, agenda: Agenda, machine: Machine, numbers: dict[str, int]) -> None:
+
+class _Searcher(Searcher):
+    def __init__(self, desk: _Desk) -> None:
         super().__init__()
-        self._agenda, self._machine, self._numbers = agenda, machine, numbers
+        self._desk = desk
 
     def suggest(self, trial_id: str) -> Any:
-        trial = self._agenda.start_next()
-        if trial is None:
-            return Searcher.FINISHED
-        self._numbers[trial_id] = trial.number
-        job, outputs = self._agenda.work_for(trial)
-        machine, plugin = self._machine, self._agenda.bench.plugin
-        return {"order": Order(job, outputs, machine.device.type, machine.threads, plugin)}
+        desk, agenda, machine = self._desk, self._desk.agenda, self._desk.machine
+        with desk.keeping_errors():
+            if not desk.error and (trial := agenda.start_next()):
+                order = Order(*agenda.work_for(trial), posting(machine, agenda.bench.plugin))
+                desk.numbers[trial_id] = trial.number
+                return {
+                    "order": order,
+                    "cpus": machine.threads if machine.depot else 1,
+                    "gpus": machine.gpu_share(agenda.bench.workload.gpu_bytes(trial.design)),
+                }
+        # On a cluster, a trial that is still running may yet come back from a lost machine.
+        return None if machine.depot and desk.numbers else Searcher.FINISHED
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         """`_Listener` hears of it, and of an error's cause too."""
 
 
-class _Listener(_Stateless, tune.Callback):
-    def __init__(self, agenda: Agenda, numbers: dict[str, int]) -> None:
-        self._agenda, self._numbers = agenda, numbers
+class _Listener(tune.Callback):
+    def __init__(self, desk: _Desk) -> None:
+        self._desk, self._tick = desk, time.monotonic()
+        self._silent: dict[Any, float] = {}  # For how long, by Tune's trial.
+
+    def on_trial_start(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
+        self._silent[trial] = 0
 
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Any, result: Any, **_: Any
     ) -> None:
-        self._agenda.hear(self._numbers[trial.trial_id], result["update"])
+        self._silent[trial] = 0
+        with self._desk.keeping_errors():
+            self._desk.agenda.hear(self._desk.numbers[trial.trial_id], result.pop("update"))
+
+    def on_step_end(self, iteration: int, trials: Any, **_: Any) -> None:
+        passed, self._tick = time.monotonic() - self._tick, time.monotonic()
+        for trial in list(self._silent):
+            self._silent[trial] += min(passed, _LONGEST_TICK)
+            with self._desk.keeping_errors():
+                number = self._desk.numbers[trial.trial_id]
+                if self._desk.agenda.gives_up_on(number, self._silent[trial]):
+                    ray.kill(trial.temporary_state.ray_actor)
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
-        self._agenda.fail(self._numbers[trial.trial_id], _cause(trial.get_error()))
+        with self._desk.keeping_errors():
+            self._desk.agenda.lose(self._desk.numbers[trial.trial_id], _cause(trial.get_error()))
+        self.on_trial_complete(iteration, trials, trial)
+
+    def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
+        self._silent.pop(trial, None)
+        self._desk.numbers.pop(trial.trial_id, None)
+        for folder in (trial.local_path, trial.storage.trial_working_directory):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
-class _Stopper(_Stateless, tune.Stopper):
-    def __init__(self, agenda: Agenda) -> None:
-        self._agenda = agenda
+class _Stopper(tune.Stopper):
+    def __init__(self, desk: _Desk) -> None:
+        self._desk = desk
 
     def __call__(self, trial_id: str, result: Any) -> bool:
         return False
 
     def stop_all(self) -> bool:
-        return self._agenda.must_stop()
+        return self._desk.error is not None or self._desk.agenda.must_stop()
 
 
 def _cause(error: BaseException | None) -> str:

@@ -7,10 +7,14 @@ from ultralytics.nn.modules import C3k2, Conv
 
 from search_spaces.blocks.depthwise import Depthwise
 from search_spaces.blocks.dynamic_inception import DynamicInceptionDWConv2d
-from search_spaces.blocks.layers import per_channel, replace_bottlenecks
+from search_spaces.blocks.layers import per_channel, replace_bottlenecks, with_dense_gradient
 from search_spaces.blocks.norm import batch_norm
 from search_spaces.blocks.registry import register
 from search_spaces.pickling import stable
+
+# The gated unit squares its input. Unbounded, a few of them in a row turn an unusual image into
+# sure detections everywhere, which training never sees: its BatchNorm takes each batch as it comes.
+_REACH = 6.0
 
 
 @stable
@@ -37,10 +41,9 @@ class DIMB(nn.Module):
         mixed = self.mix(torch.cat([self.fine(first), self.coarse(second)], 1))
         x = x + per_channel(self.mixer_scale).to(x.dtype) * mixed
         z = self.glu_norm(x)
-        gate, value = self.glu_in(z).split(self.hidden, 1)
+        gate, value = self.glu_in(functional.hardtanh(z, -_REACH, _REACH)).split(self.hidden, 1)
         gated = z + self.glu_out(functional.gelu(self.glu_gate(gate)) * value)
-        y: Tensor = x + per_channel(self.glu_scale).to(x.dtype) * gated
-        return y
+        return with_dense_gradient(x + per_channel(self.glu_scale).to(x.dtype) * gated)
 
 
 @register("C3k2_DIMB", "stage")

@@ -1,10 +1,11 @@
 """A square and two strip kernels, weighed per image and channel (DIDW eq. 2)."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from search_spaces.blocks.depthwise import Depthwise
-from search_spaces.blocks.layers import global_average, per_channel
+from search_spaces.blocks.layers import global_average, per_channel, with_dense_gradient
 from search_spaces.blocks.norm import as_affine, batch_norm, fold_affine
 from search_spaces.pickling import stable
 
@@ -23,8 +24,9 @@ class DynamicInceptionDWConv2d(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         logits = self.gate(global_average(x)).view(-1, 3, self.gate.in_features)
         square, across, down = per_channel(logits.softmax(1).to(logits.dtype)).unbind(1)
-        y = square * self.square(x) + across * self.across(x) + down * self.down(x)
-        return functional.silu(self.bn(y))
+        x = x.contiguous(memory_format=torch.channels_last)  # Once, and not in each branch.
+        y = (square * self.square(x)).addcmul(across, self.across(x)).addcmul(down, self.down(x))
+        return with_dense_gradient(functional.silu(self.bn(y)))
 
     def fold(self) -> None:
         # The weights sum to one, so every branch can carry the whole shift.

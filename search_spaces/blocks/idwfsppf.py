@@ -42,6 +42,7 @@ class IDWFSPPF(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = self.cv1(self.mix1(x))
         average = per_channel(self.average(global_average(x))).expand_as(x)
+        average = average.contiguous(memory_format=torch.channels_last)  # Or the join would not be.
         pooled = self.pool(x)
         y: Tensor = self.cv2(self.mix2(torch.cat([x, average, pooled, self.pool(pooled)], 1)))
         return y

@@ -19,6 +19,13 @@ def global_average(x: Tensor) -> Tensor:
     return x.permute(0, 2, 3, 1).mean((1, 2))
 
 
+def with_dense_gradient(x: Tensor) -> Tensor:
+    """For a map that is joined to others: its gradient is a slice, and those are slow on CPUs."""
+    if x.requires_grad and x.is_cpu and not is_captured():
+        x.register_hook(lambda grad: grad.contiguous(memory_format=torch.channels_last))
+    return x
+
+
 def per_channel(values: Tensor) -> Tensor:
     """Let (channels,) or (batch, channels) values broadcast over a feature map."""
     return values[..., None, None]

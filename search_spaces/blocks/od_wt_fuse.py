@@ -36,11 +36,16 @@ class ODWTFuse(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = self.cv1(x)
         od, wt = self.od(x), self.wt(x)
-        gate = self.gate(global_average(od) + global_average(wt)).softmax(1)
+        means = [global_average(each) for each in (od, wt, x)]
+        gate = self.gate(means[0] + means[1]).softmax(1)
         alpha = self.alpha_logit.sigmoid()
-        shares = per_channel((1 - alpha) * gate + alpha / 2).to(x.dtype)
-        y: Tensor = shares[:, :1] * od + shares[:, 1:] * wt + self.beta.to(x.dtype) * x
-        return y * per_channel(self.excite(global_average(y)).sigmoid())
+        shares = [*((1 - alpha) * gate + alpha / 2).chunk(2, 1), self.beta]
+        # The excitation needs only the mixture's mean, so one pass mixes and excites the maps.
+        mean = shares[0] * means[0] + shares[1] * means[1] + shares[2] * means[2]
+        excitation = self.excite(mean).sigmoid()
+        weights = [per_channel(share * excitation).to(x.dtype) for share in shares]
+        y: Tensor = (weights[0] * od).addcmul(weights[1], wt).addcmul(weights[2], x)
+        return y
 
     def start_from(self, stock: C3k2) -> None:
         """The projection takes the stock block's linear part, and both branches start faint."""

@@ -4,6 +4,7 @@ Symbols: B images, n kernels, k×k taps, C input and F output channels, P pixels
 """
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -88,9 +89,13 @@ class ODConv(nn.Module):
         patches = self._patches(x)
         if self.depthwise:
             return (patches.permute(0, 3, 1, 2) @ (kernel * taps)).reshape(x.shape)
-        y = kernel.flatten(2) @ (patches * taps).flatten(2).transpose(1, 2)
-        y = y.view(-1, kernel.shape[1], x.shape[2], x.shape[3])
-        return y.contiguous(memory_format=torch.channels_last)
+        rows, filters = (patches * taps).flatten(2), kernel.flatten(2)
+        y = (
+            rows @ filters.transpose(1, 2)
+            if is_captured() or len(filters) == 1
+            else _Products.apply(rows, filters)
+        )
+        return y.view(-1, x.shape[2], x.shape[3], kernel.shape[1]).permute(0, 3, 1, 2)
 
     def _convolve_as_groups(self, x: Tensor, kernel: Tensor) -> Tensor:
         """Stack the images' channels, and give each image's group its own kernel."""
@@ -119,3 +124,17 @@ class ODConv(nn.Module):
         """Take in the BatchNorm that follows."""
         self.weight.mul_(scale[:, None, None])
         self.bias = nn.Parameter(shift)
+
+
+class _Products(torch.autograd.Function):
+    """A Bᵀ, with each gradient laid out as its operand. Autograd would transpose one."""
+
+    @staticmethod
+    def forward(ctx: Any, a: Tensor, b: Tensor) -> Tensor:
+        ctx.save_for_backward(a, b)
+        return a @ b.mT
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
+        a, b = ctx.saved_tensors
+        return grad @ b.to(grad.dtype), grad.mT @ a.to(grad.dtype)

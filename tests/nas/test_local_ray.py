@@ -2,7 +2,6 @@ import ipaddress
 
 import psutil
 import pytest
-import torch
 
 from nas.machine import Machine
 from nas.tuning import local_ray
@@ -15,7 +14,7 @@ def test_ray_starts_no_api_server_listens_on_loopback_and_leaves_nothing(monkeyp
     # Should the guard ever break, the server still must not start.
     monkeypatch.setattr(services, "start_api_server", lambda *_, **__: pytest.fail("API server"))
     others = set(psutil.Process().children(recursive=True))
-    with local_ray.local_ray(Machine(torch.device("cpu"), 1, 0, 1)) as scratch:
+    with local_ray.local_ray(Machine.of("cpu", 1, 1)) as scratch:
         assert get_authentication_mode() == AuthenticationMode.TOKEN
         children = set(psutil.Process().children(recursive=True)) - others
         commands = [" ".join(each.cmdline()[:3]) for each in children]

@@ -105,15 +105,6 @@ def test_ctrl_c_keeps_finished_trials_and_the_same_command_resumes(
     assert [row["seconds"] for row in rows(copied)[:3]] == [row["seconds"] for row in before]
 
 
-def test_a_killed_worker_is_recorded_and_the_search_goes_on(finished, copied, start_command):
-    search = start_command("nas.search", *finished.arguments(out=copied, trials=5, workers=1))
-    wait_for(lambda: busy_workers(search))[0].kill()
-    output = search.communicate(timeout=600)[0]
-    assert search.returncode == 0 and "Traceback" not in output
-    assert states(copied)[3:] == ["FAIL", "COMPLETE"]
-    assert "worker died" in rows(copied)[3]["failure"]
-
-
 @pytest.mark.parametrize("command", ["search", "train", "export", "report", "dashboard", "data"])
 def test_help_needs_no_heavy_import(run_command, command):
     ended = run_command("nas", command, "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from nas import training
 from nas.export import export
 from nas.report import report
 from nas.store.folders import RunFolder
@@ -45,7 +44,7 @@ def test_a_design_trains_without_ray_or_optuna(design, plates, tmp_path, run_com
 
 
 def test_an_interrupted_training_resumes_from_its_checkpoint(design, plates, tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "_CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("trials.course._MOST_SECONDS", 0)
     advance, steps = Training.advance, []
 
     def interrupted_once(self, seconds, until):

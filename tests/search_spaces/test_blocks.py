@@ -137,3 +137,10 @@ def test_memory_layout_does_not_change_the_result(name):
     other = copy.deepcopy(block).to(memory_format=torch.channels_last)
     actual = other(x.contiguous(memory_format=torch.channels_last))
     torch.testing.assert_close(actual, block(x), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", [name for name, block in BLOCKS.items() if not block.stock])
+def test_no_block_grows_faster_than_an_unusual_input(name, as_if_trained):
+    x = torch.randn(4, 32, 8, 8)
+    block = as_if_trained(BLOCKS[name].build(32, 32), x)
+    assert block(1e4 * x).abs().max() < 20 * block(1e3 * x).abs().max()

@@ -6,7 +6,7 @@ from search_spaces.design import Design
 from trials.course import Outputs
 from trials.data.cache import cached, training_images
 from trials.recipe import Recipe
-from trials.trainable import Order, Trial
+from trials.trainable import Order, Posting, Trial
 from trials.training import Job
 
 
@@ -21,12 +21,15 @@ def test_a_worker_reports_a_failure_and_then_trains_the_next_design(dataset, tmp
     blueprint = Blueprint(Design.of({"width": 0.125, "imgsz": 32}), dataset.classes, (32, 32))
     job = Job(blueprint, training_images(dataset, 32), Recipe(), 2, 0)
     outputs = Outputs(
-        cached(dataset, "val", (32, 32)), tmp_path / "weights", tmp_path / "found.npz"
+        cached(dataset, "val", (32, 32)),
+        tmp_path / "weights",
+        tmp_path / "found.npz",
+        tmp_path / "state",
     )
     trial = Trial.__new__(Trial)
     diverging = replace(job, recipe=Recipe(adam_rate=1e38))
-    failed = run(trial, Order(diverging, outputs, "cpu", 1))
+    failed = run(trial, Order(diverging, outputs, Posting("cpu", 1)))
     assert failed.failure.startswith("FloatingPointError: the loss was") and not failed.score
     assert list(tmp_path.iterdir()) == []
-    assert run(trial, Order(job, outputs, "cpu", 1)).score is not None
+    assert run(trial, Order(job, outputs, Posting("cpu", 1))).score is not None
     assert len(list(tmp_path.iterdir())) == 2

@@ -8,6 +8,7 @@ from search_spaces.design import Design
 from trials import training as training_module
 from trials.data.cache import cached, training_images
 from trials.detecting import detect
+from trials.memory import tensor_bytes
 from trials.optimiser import orthogonalised
 from trials.recipe import Recipe
 from trials.scoring import score
@@ -95,9 +96,47 @@ def test_a_loss_that_is_not_a_number_is_an_error(dataset):
         training.advance(0)
 
 
-@pytest.mark.parametrize("shape", [(3, 16, 144), (2, 64, 9)])
-def test_updates_become_nearly_orthogonal_and_keep_their_direction(shape):
+@pytest.mark.parametrize("shape", [(3, 16, 144), (2, 9, 64)])
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
+def test_updates_become_nearly_orthogonal_and_keep_their_direction(shape, precision):
     matrices = torch.randn(shape, generator=torch.Generator().manual_seed(0))
     left, _, right = torch.linalg.svd(matrices, full_matrices=False)
-    in_their_bases = left.mT @ orthogonalised(matrices) @ right.mT
+    in_their_bases = left.mT @ orthogonalised([matrices.to(precision)])[0].float() @ right.mT
     assert (in_their_bases - torch.eye(min(shape[1:]))).abs().max() < 0.35
+
+
+@pytest.mark.parametrize("rank", [0, 1, 2, 64])
+@pytest.mark.parametrize("side", [3, 8, 64])
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
+def test_rounding_never_blows_up_an_update_of_low_rank(rank, side, precision):
+    torch.set_flush_denormal(True)  # As in training, where an idle layer's momentum dies away.
+    random, count = torch.Generator().manual_seed(0), 8000 // side
+    left, right = torch.randn(2, count, side, rank, generator=random)
+    scales = torch.logspace(-24, 4, count)[:, None, None]
+    (updates,) = orthogonalised([(scales * left @ right.mT).to(precision)])
+    assert torch.linalg.matrix_norm(updates.float(), 2).max() < 1.35
+
+
+def test_large_inputs_start_small_and_end_at_full_size(dataset):
+    wanted = replace(job(dataset, epochs=2), recipe=Recipe(least_small=32))
+    training, sides = Training(wanted, CPU), []
+    training.model.register_forward_pre_hook(lambda _, inputs: sides.append(inputs[0].shape[2]))
+    training.advance(60)
+    assert sides == [32, 32, 32, 64, 64, 64]
+    shapes = map(Recipe().small_shape, [(64, 128), (192, 192), (320, 640)])
+    assert list(shapes) == [(64, 128), (128, 128), (160, 320)]
+
+
+@pytest.mark.parametrize("choices", [{}, EVERY_BLOCK, {"levels": "P2-P5", "width": 0.25}])
+def test_the_memory_estimate_covers_what_a_step_keeps(dataset, choices, monkeypatch):
+    monkeypatch.setattr(training_module, "fast_precision", lambda _: torch.float32)
+    training, kept = Training(job(dataset, **choices), CPU), {}
+
+    def keep(tensor):
+        kept[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+        return tensor
+
+    with torch.autograd.graph.saved_tensors_hooks(keep, lambda tensor: tensor):
+        training.advance(0)
+    state = sum(each.nbytes for each in training.state().values())
+    assert 1 < tensor_bytes(training.job.blueprint, 16, 3) / (sum(kept.values()) + state) < 4

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from trials.data.dataset import Dataset, LabelledImage, Split
 from trials.data.pixels import read_pixels
 from trials.data.sizes import canvas, own_size
-from trials.files import cache_root, replacing
+from trials.files import cache_root, remove_abandoned, replacing
 
 PADDING = 114  # The grey with which Ultralytics pads a deployed model's input.
 # Small inputs are sampled from larger images, as they are when a model is deployed.
 _LEAST_STORED = 320
 _FORMAT = 1
+FILES = ("frames.npy", "boxes.npy", "pixels.npy")  # With the last, a folder is whole.
 
 Floats = NDArray[np.float32]
 
@@ -54,6 +55,10 @@ class CachedImages:
         return np.split(rows[:, 1:], starts)
 
 
+def images_root() -> Path:
+    return cache_root() / "images"
+
+
 def training_images(dataset: Dataset, top: int) -> CachedImages:
     """The training split, for every input size up to `top`."""
     long_side = min(own_size(dataset), max(top, _LEAST_STORED))
@@ -62,8 +67,9 @@ def training_images(dataset: Dataset, top: int) -> CachedImages:
 
 def cached(dataset: Dataset, split: Split, shape: tuple[int, int]) -> CachedImages:
     name = f"{dataset.digest}-{split}-{shape[0]}x{shape[1]}-v{_FORMAT}"
-    folder = cache_root() / "images" / name
-    if not (folder / "pixels.npy").exists():
+    folder = images_root() / name
+    if not (folder / FILES[-1]).exists():
+        remove_abandoned(folder)
         _write(dataset.part(split), dataset.grey, shape, folder)
     return CachedImages(folder)
 

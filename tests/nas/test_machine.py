@@ -1,0 +1,65 @@
+import os
+import time
+from dataclasses import replace
+
+import pytest
+import torch
+
+from nas.machine import Machine
+from nas.tuning import scratch
+
+GB = 2**30
+
+
+def with_gpus(cores, gpus, workers=None):
+    return replace(Machine.sized(torch.device("cpu"), cores, gpus, workers), gpu_bytes=12 * GB)
+
+
+@pytest.mark.parametrize(
+    ("cores", "gpus", "workers", "needed", "slots", "share"),
+    [
+        (16, 1, None, 2, 4, 0.25),
+        (16, 1, None, 5, 4, 0.5),
+        (16, 1, None, 7, 4, 1),
+        (16, 1, None, 20, 4, 1),
+        (4, 2, None, 2, 4, 0.5),
+        (2, 2, None, 2, 2, 1),
+        (16, 2, 6, 7, 6, 0.33),
+        (16, 0, None, 2, 8, 0),
+    ],
+)
+def test_trials_share_a_gpu_by_the_memory_that_they_need(
+    cores, gpus, workers, needed, slots, share
+):
+    machine = with_gpus(cores, gpus, workers)
+    assert (machine.slots, machine.gpu_share(needed * GB)) == (slots, share)
+
+
+def test_ray_spreads_small_trials_over_all_gpus_and_gives_a_large_one_its_own():
+    from nas.tuning.local_ray import local_ray, ray
+    from nas.tuning.tuner import _resources
+
+    machine = with_gpus(4, 2)
+
+    def placed(*needs):
+        shares = [_resources({"cpus": 1, "gpus": machine.gpu_share(n * GB)}) for n in needs]
+        groups = [share.to_placement_group() for share in shares]
+        held = [group.wait(1) for group in groups]
+        for group in groups:
+            ray.util.remove_placement_group(group)
+        return held
+
+    with local_ray(machine):
+        assert placed(2, 2, 2, 2) == [True] * 4
+        assert sorted(placed(9, 9, 9)) == [False, True, True]
+
+
+def test_the_scratch_folder_of_a_killed_search_goes_and_a_live_one_stays():
+    with scratch.scratch_folder() as live:
+        dead = live.with_name(f"{live.name}-dead")
+        dead.mkdir()
+        for folder in (live, dead):
+            (folder / "ray.lock").touch()
+            os.utime(folder / "ray.lock", (time.time() - 60,) * 2)
+        with scratch.scratch_folder():
+            assert live.exists() and not dead.exists()
