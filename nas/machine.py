@@ -64,11 +64,11 @@ class Machine:
             return "auto" if self.gpus else "cpu"
         return self.device.type
 
-    def gpu_share(self, needed_bytes: int) -> float:
+    def gpu_share(self, needed_bytes: int, trials: float = math.inf) -> float:
         """Never so small that one GPU could take another's trials, as Ray fills them in turn."""
         if not self.gpus:
             return 0
-        most = math.ceil(self.slots / self.gpus)
+        most = math.ceil(min(self.slots, trials) / self.gpus)
         if self.slots > self.workers:
             fitting = (n for n in _TRIALS_PER_GPU if n * needed_bytes <= self.gpu_bytes)
             most = min(most, next(fitting, 1))

@@ -37,7 +37,7 @@ def new_record(
         data=request.data,
         plugin=request.plugin.record if request.plugin else None,
         starts=request.checkpoints.starts,
-        familiar=request.checkpoints.familiar_with(request.dataset),
+        familiar=request.checkpoints.familiar_with(request.dataset, request.data.options.rename),
         space=request.space,
         grid=request.confirming.grid,
         plan=plan,

@@ -112,7 +112,8 @@ def _show_plan(
         title, advice, trials = "Plan", (), []
     facts = preparing.plan_facts(request, record, trials, planner, machine)
     # The data may have moved, and the user's model be another.
-    record = record.model_copy(update={"data": request.data, "baseline": yours and yours.record})
+    baseline = yours.record if yours else record.baseline
+    record = record.model_copy(update={"data": request.data, "baseline": baseline})
     tested = request.confirming.seeds and request.confirming.test
     withheld = pretrained.withheld(record, "test" if tested else "val")
     print_plan(title, facts, (*record.notes, *advice, *filter(None, [withheld])))

@@ -43,8 +43,10 @@ class Checkpoints:
         for start in self.starts:
             save_tensors(self.tensors[start.digest], folder.starting(start).file)
 
-    def familiar_with(self, dataset: Dataset) -> tuple[str, ...]:
-        return tuple(each.name for each in self.starts if shares_classes(each.classes, dataset))
+    def familiar_with(self, dataset: Dataset, renames: Sequence[str]) -> tuple[str, ...]:
+        return tuple(
+            each.name for each in self.starts if shares_classes(each.classes, dataset, renames)
+        )
 
 
 def identity(starts: Sequence[Start]) -> str:

@@ -29,7 +29,7 @@ from search_spaces.errors import UserError
 from trials.baseline import Baseline
 from trials.course import Course, Outputs
 from trials.data.cache import cached, training_images
-from trials.data.dataset import Dataset
+from trials.data.dataset import Dataset, Split
 from trials.data.findings import counted
 from trials.data.locating import require_outside
 from trials.data.sizes import canvas, top_size
@@ -109,14 +109,14 @@ def new_model(
         data=data,
         plugin=plugin,
         starts=checkpoints.starts,
-        familiar=checkpoints.familiar_with(dataset),
+        familiar=checkpoints.familiar_with(dataset, data.options.rename),
         name=source.name,
         choices=design.choices,
         shape=blueprint.shape,
         epochs=wishes.epochs or min(max(long, _LEAST_EPOCHS), _MOST_EPOCHS),
         gflops=cost.gflops,
         params=cost.params,
-        searched=source.record is not None and source.record.data.digest == data.digest,
+        searched=source.blueprint is not None,
     )
     return folder, record, checkpoints
 
@@ -159,7 +159,7 @@ def train_model(
         "Plan, resumed" if folder.exists else "Plan", facts, lost_defects(dataset, design.imgsz)
     )
     yours = baseline and YourModel(baseline, record.recipe, device)
-    record = record.model_copy(update={"baseline": yours and yours.record})
+    record = record.model_copy(update={"baseline": yours.record if yours else record.baseline})
     with folder.locked():
         folder.write(record)
         checkpoints.keep_in(folder)
@@ -175,7 +175,12 @@ def train_model(
             record = record.model_copy(update={"test": score(found, validation.confidence)})
             folder.write(record)
         write_best(from_model(folder), folder, dataset)
-        met = yours and yours.meet(from_model(folder), dataset, record.test is not None)
+        judged: Split = "test" if record.test else "val"
+        met = (
+            yours.meet(from_model(folder), dataset, judged, record.searched)
+            if yours
+            else record.baseline
+        )
         latency = milliseconds(folder.path / "best.onnx")
         record = record.model_copy(update={"latency": latency, "baseline": met})
         folder.write(record)

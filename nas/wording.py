@@ -103,13 +103,13 @@ def verdict(run: Run) -> list[str]:
     if reason := pretrained.withheld(run.record, run.judged):
         return [reason]
     ours = confirmed.verdict(run.outcome) if run.outcome else _unconfirmed(run.trials)
-    return [*pretrained.opening(run.record, searched=True), *ours, *pretrained.missing(run.record)]
+    return [*pretrained.opening(run.record), *ours, *pretrained.missing(run.record)]
 
 
 def model_verdict(record: ModelRecord) -> list[str]:
     if reason := pretrained.withheld(record, "test" if record.test else "val"):
         return [reason]
-    return [*pretrained.opening(record, record.searched), *pretrained.missing(record)]
+    return [*pretrained.opening(record), *pretrained.missing(record)]
 
 
 def model_origin(record: ModelRecord) -> str:

@@ -26,7 +26,7 @@ def write_up(request: Request, yours: YourModel | None, machine: Machine, timed:
         write_best(from_trial(run, best), run.folder, request.dataset)
     if best and yours:
         with using_threads(machine.own_cores):
-            met = yours.meet(from_trial(run, best), request.dataset, run.judged == "test")
+            met = yours.meet(from_trial(run, best), request.dataset, run.judged, searched=True)
         run = replace(run, record=run.record.model_copy(update={"baseline": met}))
         run.folder.write(run.record)
     write_tables(run)

@@ -1,11 +1,13 @@
 """The model that the user already has, set against the one that we would have them ship."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
 from nas.confirmation.intervals import RESAMPLES, Evidence
+from nas.confirmation.pretrained import withheld
 from nas.screen.text import say
 from nas.sources import Source
 from nas.store.records import BaselineRecord, FolderRecord, Meeting
@@ -36,10 +38,10 @@ class YourModel:
             validation=score(self._found),
         )
 
-    def meet(self, ours: Source, dataset: Dataset, test: bool) -> BaselineRecord:
-        """Compare on the test split if asked to and if it is the user's own, else on validation."""
+    def meet(self, ours: Source, dataset: Dataset, judged: Split, searched: bool) -> BaselineRecord:
+        """Compare on the judged split if it is the user's own, or else on validation data."""
         assert ours.record and ours.score and ours.blueprint and ours.weights and ours.detections
-        split: Split = "test" if test and "test" in dataset.own_splits else "val"
+        split: Split = judged if judged in dataset.own_splits else "val"
         if split not in dataset.own_splits:
             return self.record
         found = {"ours": Detections.load(ours.detections), "yours": self._found}
@@ -50,9 +52,12 @@ class YourModel:
         scores = {name: score(each) for name, each in found.items()}
         runs = {name: [(scores[name].map50, each)] for name, each in found.items()}
         evidence = Evidence(runs, Bootstrap(ours.record.data.groups[split], RESAMPLES))
-        meeting = Meeting(
-            split=split, **scores, comparison=evidence.between_models("ours", "yours")
-        )
+        comparison = evidence.between_models("ours", "yours")
+        if withheld(ours.record, judged):
+            comparison = replace(comparison, verdict="withheld")
+        elif searched and split == "val" and comparison.verdict == "better":
+            comparison = replace(comparison, verdict="no difference shown")  # It was picked there.
+        meeting = Meeting(weights=ours.weights.name, split=split, **scores, comparison=comparison)
         return self.record.model_copy(update={"meeting": meeting})
 
 
@@ -62,7 +67,7 @@ def open_baseline(
     """The file given, or else the one that the earlier record was compared with."""
     known = earlier.baseline if earlier else None
     if path is None and known and not known.path.is_file():
-        say(f"{known.path} is gone, so it is not compared again. --baseline names it.", "yellow")
+        say(f"{known.path} is gone, so only its earlier scores are kept.", "yellow")
         return None
     path = path or (known.path if known else None)
     return Baseline(Checkpoint.read(path, "--baseline"), dataset) if path else None

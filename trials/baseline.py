@@ -46,10 +46,11 @@ class Baseline(nn.Module):
         return match([rows[rows[:, 5] >= 0] for rows in found], images, len(self._dataset.classes))
 
 
-def shares_classes(classes: Sequence[str], dataset: Dataset) -> bool:
+def shares_classes(classes: Sequence[str], dataset: Dataset, renames: Sequence[str]) -> bool:
     """Whether a checkpoint knows most of the data's classes, and so was probably trained on it."""
     wanted = _labelled(dataset)
-    return 2 * len(wanted.keys() & set(map(folded, classes))) > len(wanted)
+    former = {folded(each.rpartition("=")[0].strip()) for each in renames}
+    return 2 * len((wanted.keys() | former) & set(map(folded, classes))) > len(wanted)
 
 
 def _labelled(dataset: Dataset) -> dict[str, str]:

@@ -4,15 +4,18 @@ import io
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from torch.serialization import get_unsafe_globals_in_checkpoint
+from ultralytics.nn.modules import SPPF, C3k2
 
 from search_spaces import pickling
 from search_spaces.blocks import BLOCKS
 from search_spaces.blueprint import Blueprint
+from search_spaces.choices import STOCK
 from search_spaces.cost import measure
 from search_spaces.design import Design
 from search_spaces.errors import UserError
@@ -41,7 +44,9 @@ def check_block(plugin: Plugin, name: str, designs: Sequence[Design]) -> None:
 
 
 def _checks(name: str, designs: Sequence[Design]) -> Iterator[tuple[str, Callable[[], object]]]:
-    build = partial(BLOCKS[name].build, _C_IN, _C_OUT)
+    block, known = BLOCKS[name], STOCK | {"c3k": False, "e": 0.5}
+    options = {option: known[option] for option in block.options if option in known}
+    build = partial(block.build, _C_IN, _C_OUT, **options)
     yield f"be built from {_C_IN} input and {_C_OUT} output channels", build
     for size in _MAPS:
         yield f"take a {size[0]}×{size[1]} map", partial(_keeps_shape, build().train(), 2, size)
@@ -49,6 +54,12 @@ def _checks(name: str, designs: Sequence[Design]) -> Iterator[tuple[str, Callabl
     yield "learn", lambda: _learns(build())
     yield "have its FLOPs counted", lambda: measure(build().eval(), _features(1, _MAPS[1]))
     yield "be saved in a .pt file", lambda: _pickles(build())
+    if hasattr(block.build, "start_from"):
+        stock = SPPF(_C_IN, _C_OUT) if block.slot == "pooling" else C3k2(_C_IN, _C_OUT)
+        yield (
+            "start from a stock block",
+            torch.no_grad()(lambda: methodcaller("start_from", stock)(build())),
+        )
     blueprints = [Blueprint(design, ("defect",), (64, 64)) for design in designs]
     for each in blueprints:
         yield f"run in a network of width {each.design.choices['width']:g}", each.build

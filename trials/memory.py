@@ -23,7 +23,7 @@ def keep_freed_memory() -> None:
 
 def tensor_bytes(blueprint: Blueprint, batch: int, boxes: int) -> int:
     """An upper bound for a training step, with this many boxes in its fullest image."""
-    cost, finest = cost_of(blueprint), 2 ** int(blueprint.design.choices["levels"][1])
+    cost, finest = cost_of(blueprint), 1 << int(blueprint.design.choices["levels"][1])
     anchors = math.prod(blueprint.shape) * 4 // (3 * finest**2)
     per_image = _PER_ACTIVATION * cost.activations + _PER_ASSIGNMENT * boxes * anchors
     return _PER_PARAMETER * cost.params + batch * per_image

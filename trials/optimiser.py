@@ -128,6 +128,7 @@ def _wide(matrices: Tensor) -> Tensor:
 def _hidden_kernels(model: nn.Module) -> Iterator[_Kernel]:
     head = list(model.get_submodule("model").children())[-1]
     outputs = {m for m in head.modules() if isinstance(m, nn.Conv2d) and m.bias is not None}
+    weight: Tensor
     for module in model.modules():
         if isinstance(module, ODConv):
             weight = module.weight

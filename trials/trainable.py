@@ -17,7 +17,8 @@ from trials.records import Update
 from trials.training import Job
 from trials.visiting import Visit
 
-_SECONDS_PER_STEP = 2.0  # How soon the driver hears of progress, and a stop takes effect.
+# How soon a stop takes effect. Between steps a worker waits for the driver, which may be proposing.
+_SECONDS_PER_STEP = 4.0
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,10 @@ channels are paired at even spacing: that keeps the halves and thirds that block
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,11 +18,11 @@ from numpy.typing import NDArray
 from pydantic import StringConstraints
 from torch import Tensor, nn
 from ultralytics.nn.modules import SPPF, C3k2, Concat
+from ultralytics.utils.torch_utils import initialize_weights
 
-from search_spaces.blocks import BLOCKS
 from search_spaces.blueprint import Blueprint
 from search_spaces.bridge import KEY
-from search_spaces.choices import checked
+from search_spaces.choices import STAGES, STOCK, checked
 from search_spaces.design import Design
 from search_spaces.errors import UserError
 from search_spaces.layout import layout, roles
@@ -82,23 +84,40 @@ def nearest(starts: Sequence[Start], design: Design) -> Start:
 def load_into(model: Any, blueprint: Blueprint, weights: StartingWeights) -> float:
     """Returns the share of the inference model's parameters that came from the checkpoint."""
     start, design, stored = weights.start, blueprint.design, load_tensors(weights.file)
-    trained = [p for name, p in model.named_parameters() if p.requires_grad and ".aux_" not in name]
-    fresh = [parameter.clone() for parameter in trained]
-    rows, joins = _rows(design), _joins(model, design, 3)
+    joins, loaded, total = _joins(model, design, 3), 0.0, 0
     for place, layer in _layers(model, design).items():
         role = place.removeprefix("aux ")
         tensors = {k.partition("/")[2]: v for k, v in stored.items() if k.startswith(f"{role}/")}
         join = (start.joins[role], joins[role]) if role in joins and role in start.joins else None
         classes = _same_classes(start, blueprint) if role.startswith("class") else None
-        replaced = start.blocks.get(role) in ("C3k2", "SPPF") and hasattr(layer, "start_from")
-        if replaced and "cv1.conv.weight" in tensors:
-            stock = _stock_block(rows[role], _input_channels(model, design, role))
-            _copy(stock, tensors, join, classes)
-            layer.start_from(stock.eval())
+        copy = partial(_copy, tensors=tensors, join=join, classes=classes)
+        if start.blocks.get(role) in ("C3k2", "SPPF") and hasattr(layer, "start_from"):
+            stock = stock_block(design, role, _input_channels(model, design, role))
+            # What the checkpoint left random in the stock block is random here too.
+            share = _changed(stock, copy) * _changed(layer, methodcaller("start_from", stock))
         else:
-            _copy(layer, tensors, join, classes)
-    loaded = sum(int(((p != old) & (p != 0)).sum()) for p, old in zip(trained, fresh, strict=True))
-    return loaded / sum(map(torch.numel, trained))
+            share = _changed(layer, copy)
+        size = sum(map(torch.numel, layer.parameters())) * (place == role)
+        loaded, total = loaded + share * size, total + size
+    return loaded / total
+
+
+def stock_block(design: Design, role: str, c_in: int) -> nn.Module:
+    """The block that YOLO11 has in this role, at the design's width."""
+    plain = design.changed({slot: STOCK[slot] for slot in (*STAGES, "pooling")})
+    name, (c_out, *options) = _rows(plain)[role][2:]
+    block = SPPF(c_in, c_out) if name == "SPPF" else C3k2(c_in, c_out, 1, *options)
+    initialize_weights(block)
+    return block.eval()
+
+
+def _changed(layer: nn.Module, change: Callable[[nn.Module], None]) -> float:
+    """The share of the layer's parameters to which `change` gives new values, other than 0."""
+    before = [parameter.clone() for parameter in layer.parameters()]
+    change(layer)
+    pairs = zip(layer.parameters(), before, strict=True)
+    changed = sum(int(((new != old) & (new != 0)).sum()) for new, old in pairs)
+    return changed / max(sum(map(torch.numel, before)), 1)
 
 
 def _design_of(checkpoint: Checkpoint) -> Design:
@@ -148,14 +167,6 @@ def _joins(model: Any, design: Design, channels: int) -> dict[str, int]:
 
 def _input_channels(model: Any, design: Design, role: str) -> int:
     return int(_inputs(model, 3)[roles(design).index(role)].shape[1])
-
-
-def _stock_block(row: list[Any], c_in: int) -> nn.Module:
-    """The block that a row's replaces."""
-    name, (c_out, options) = row[2:]
-    if BLOCKS[name].slot == "pooling":
-        return SPPF(c_in, c_out)
-    return C3k2(c_in, c_out, 1, options.get("c3k", False), options.get("e", 0.5))
 
 
 def _same_classes(start: Start, blueprint: Blueprint) -> _Pairs:

@@ -1,5 +1,6 @@
 """What the search and the confirmation do alike."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
@@ -72,6 +73,11 @@ class Agenda(ABC):
     @abstractmethod
     def _next(self) -> Trial | None:
         """A waiting trial. With None there will be no more, and `ending` says why."""
+
+    @property
+    def outstanding(self) -> float:
+        """At most how many trials are running or still to start."""
+        return math.inf
 
     def start_next(self) -> Trial | None:
         if self.must_stop():

@@ -55,6 +55,10 @@ class ConfirmationAgenda(Agenda):
         self.ending = None if self._to_do else Ending.CONFIRMED
         return bool(self._to_do) and not self.must_stop()
 
+    @property
+    def outstanding(self) -> float:
+        return len(self._to_do) + len(self._done)
+
     def conclude(self, on_test: bool) -> None:
         """Judge by the seeds that have ended. A grid waits for all of its own."""
         trials, lineup = self._searched + self.ledger.trials, self._lineup

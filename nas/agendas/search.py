@@ -41,6 +41,11 @@ class SearchAgenda(Agenda):
             self.ending = self._full()
         return not self.must_stop() and self.ending is None
 
+    @property
+    def outstanding(self) -> float:
+        ended = {each.design for each in self.ledger.trials if each.score}
+        return max((self._most or math.inf) - len(ended), 1)
+
     def _next(self) -> Trial | None:
         record = self.bench.record
         left = (self._deadline - self._reserve - time.monotonic()) / _MARGIN

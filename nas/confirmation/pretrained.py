@@ -24,15 +24,16 @@ def withheld(record: FolderRecord, judged: Split) -> str | None:
     ).removesuffix(".") + "."
 
 
-def opening(record: FolderRecord, searched: bool) -> list[str]:
+def opening(record: FolderRecord) -> list[str]:
     """The comparison with the user's model, with which a verdict begins."""
     if record.baseline is None:
         return []
     yours = f"{YOUR_MODEL} ({record.baseline.path.name})"
     if (meeting := record.baseline.meeting) is None:
-        return [f"No model has been compared with {yours} yet."]
+        figure = f"{points(record.baseline.validation.map50)} mAP@0.5 on validation images"
+        return [f"best.pt has not been compared with {yours}, which scores {figure}."]
     difference, images = meeting.comparison.difference, _IMAGES[meeting.split]
-    claim, advice = _claim(meeting, yours, searched)
+    claim, advice = _claim(meeting, yours)
     return [
         f"{claim}: {points(meeting.ours.map50)} against {points(meeting.yours.map50)} mAP@0.5 on "
         f"{len(record.data.split[meeting.split]):,} {images}, or {points(difference.value, '+')} "
@@ -46,12 +47,12 @@ def missing(record: FolderRecord) -> list[str]:
     return ["No pretrained model was compared. --baseline sets the one that you use beside these."]
 
 
-def _claim(meeting: Meeting, yours: str, searched: bool) -> tuple[str, str]:
+def _claim(meeting: Meeting, yours: str) -> tuple[str, str]:
     if meeting.comparison.verdict == "worse":
         return f"best.pt is worse than {yours}", "Keep your model."
-    if meeting.comparison.verdict != "better":
-        return f"No difference is shown between best.pt and {yours}", ""
-    if searched and meeting.split == "val":
+    if meeting.comparison.verdict == "better":
+        return f"best.pt is better than {yours}", ""
+    if meeting.comparison.difference.low > 0 and meeting.split == "val":
         flattered = "Its design was picked on those images, so only a test split can show a gain."
         return f"best.pt scores above {yours}", flattered
-    return f"best.pt is better than {yours}", ""
+    return f"No difference is shown between best.pt and {yours}", ""

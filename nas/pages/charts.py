@@ -34,7 +34,7 @@ def as_text(text: str) -> str:
 def differences(outcome: Outcome) -> str:
     labels = [f"{row[0]} − {row[1]}" for row in comparison_rows(outcome)]
     found = [(each.difference.value, each.difference.margin) for each in outcome.comparisons]
-    shown = [each.verdict != "no difference shown" for each in outcome.comparisons]
+    shown = [each.verdict in ("better", "worse") for each in outcome.comparisons]
     return _bars("differences", labels, found, shown)
 
 

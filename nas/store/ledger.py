@@ -71,7 +71,7 @@ def read_run(folder: RunFolder) -> Run:
     record = folder.read()
     with open_storage(folder) as storage:
         search, confirmation = Ledger(storage, "search"), Ledger(storage, "confirmation")
-    return Run(
+    run = Run(
         folder=folder,
         record=record,
         trials=search.trials,
@@ -82,6 +82,7 @@ def read_run(folder: RunFolder) -> Run:
         latencies=search.get(LATENCIES),
         processor=search.get(PROCESSOR),
     )
+    return run.without_outdated_meeting()
 
 
 class Ledger:

@@ -69,6 +69,7 @@ class DataRecord(Record):
 class Meeting(Record):
     """`best.pt` and the user's model, on images that neither was trained on."""
 
+    weights: str  # The name of the file that `best.pt` was made from.
     split: Split
     ours: Score
     yours: Score
@@ -124,7 +125,7 @@ class ModelRecord(FolderRecord):
     epochs: int
     gflops: float
     params: int
-    searched: bool = False  # Whether its design was picked on the same validation images.
+    searched: bool = False  # Whether its design may have been picked on the same validation images.
     loaded: float | None = None
     validation: Score | None = None  # Set once training has ended.
     test: Score | None = None

@@ -68,3 +68,13 @@ class Run:
         alike = (each for each in scored(self.trials + self.repeats) if each.design == trial.design)
         kept = (each for each in alike if self.folder.weights(each).exists())
         return max(kept, key=lambda each: each.map50, default=trial)
+
+    def without_outdated_meeting(self) -> "Run":
+        """The user's model may have been compared with weights that are no longer the best."""
+        yours = self.record.baseline
+        if not (yours and yours.meeting):
+            return self
+        if yours.meeting.weights == self.folder.weights(self.best_seed(self.picks["best"])).name:
+            return self
+        unmet = yours.model_copy(update={"meeting": None})
+        return replace(self, record=self.record.model_copy(update={"baseline": unmet}))

@@ -1,6 +1,5 @@
 """An existing Ray cluster, joined from one of its own machines."""
 
-import logging
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from ray._private import ray_constants, worker
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from nas.machine import Machine, describe, gpu_memory
-from nas.tuning.local_ray import available_cores, require_no_ray
+from nas.tuning.local_ray import available_cores, require_no_ray, start_ray
 from search_spaces.errors import UserError
 from trials.data.cache import images_root
 from trials.depot import Depot
@@ -25,7 +24,7 @@ from trials.devices import choose_device
 from trials.trainable import Posting, probe
 from trials.training import Job
 
-_CONNECT_SECONDS = 5
+_CONNECT_SECONDS, _PROBE_SECONDS = 5, 300
 
 
 @contextmanager
@@ -69,30 +68,30 @@ def _connect(
     address: str, own_address: str, device: str, workers: int | None, artifacts: Path
 ) -> Machine:
     try:
-        ray.init(
+        start_ray(
             address=address,
             _node_ip_address=own_address,
-            log_to_driver=False,
-            logging_level=logging.CRITICAL,
             runtime_env={"worker_process_setup_hook": "trials.privacy.keep_ultralytics_private"},
         )
     except Exception as error:  # Ray has no one class for a wrong token, version or machine.
         cause = str(error).strip().partition("\n")[0]
         raise UserError(
             f"--address {address}: {cause} Run this on one of the cluster's machines, with its "
-            "version of Ray and its token."
+            "version of Ray and its token, and name the head as the other nodes do."
         ) from None
-    offered = ray.cluster_resources()
-    cores, gpus = int(offered.get("CPU", 0)), int(offered.get("GPU", 0)) * (device != "cpu")
+    nodes = [n["Resources"] for n in ray.nodes() if n["Alive"] and "CPU" in n["Resources"]]
+    cores, gpus = (int(sum(node.get(kind, 0) for node in nodes)) for kind in ("CPU", "GPU"))
+    gpus *= device != "cpu"
+    if gpus:  # Only the cores beside a GPU can feed it, and all trials ask for as many.
+        cores = gpus * max(int(min(n["CPU"] / n["GPU"] for n in nodes if "GPU" in n)), 1)
     if not cores or (device == "cuda" and not gpus):
         raise UserError(f"--address {address}: the cluster offers no {'GPU' if cores else 'CPU'}.")
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     depot = ray.remote(Depot).options(num_cpus=0, scheduling_strategy=here)
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     machine = Machine.sized(torch.device("cpu"), cores, gpus, workers)
     machine = replace(
         machine,
-        threads=min(machine.threads, *(int(each["CPU"]) for each in nodes if "CPU" in each)),
+        threads=min(machine.threads, *(int(each["CPU"]) for each in nodes)),
         own_cores=available_cores(),
         depot=depot.remote(images_root(), artifacts.absolute()),
     )
@@ -108,8 +107,12 @@ def _hardware(device: str) -> tuple[str, int]:
 def _on_a_worker(function: Any, machine: Machine, *arguments: object) -> Any:
     try:
         task = ray.remote(function).options(num_gpus=min(machine.gpus, 1))
-        return ray.get(task.remote(*arguments))
+        return ray.get(task.remote(*arguments), timeout=_PROBE_SECONDS)
+    except ray.exceptions.GetTimeoutError:
+        raise UserError("--address: no worker of the cluster came free in 5 minutes.") from None
     except ray.exceptions.RayError as error:
+        if isinstance(getattr(error, "cause", None), torch.OutOfMemoryError):
+            raise torch.OutOfMemoryError from None
         cause = str(getattr(error, "cause", error)).strip().rpartition("\n")[2]
         raise UserError(
             f"--address: a worker cannot train: {cause} Every machine needs this version of "

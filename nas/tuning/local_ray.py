@@ -3,9 +3,12 @@
 import logging
 import os
 import secrets
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import ray
@@ -30,6 +33,14 @@ def require_no_ray() -> None:
         raise UserError("Ray is already running in this process. Call ray.shutdown() first.")
 
 
+def start_ray(**settings: Any) -> None:
+    """Quietly, and without its handler of SIGTERM, which would exit in the middle of a write."""
+    handler = signal.getsignal(signal.SIGTERM)
+    ray.init(log_to_driver=False, logging_level=logging.CRITICAL, **settings)
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, handler)
+
+
 @contextmanager
 def local_ray(machine: Machine) -> Iterator[Path]:
     """Start Ray, yield a scratch folder, and leave no process or file behind."""
@@ -42,15 +53,13 @@ def local_ray(machine: Machine) -> Iterator[Path]:
         mock.patch.dict(os.environ, _visible_gpus(machine), RAY_AUTH_TOKEN=_TOKEN),
     ):
         try:
-            ray.init(
+            start_ray(
                 address="local",
                 num_cpus=machine.slots,
                 num_gpus=machine.gpus,
                 resources={"TPU": 0},  # On finding a TPU, Ray would ask the cloud about it.
                 object_store_memory=_OBJECT_STORE_BYTES,
                 include_dashboard=False,
-                log_to_driver=False,
-                logging_level=logging.CRITICAL,
                 _temp_dir=str(scratch),
             )
             yield scratch

@@ -20,10 +20,12 @@ from nas.agendas.base import Agenda
 from nas.machine import Machine
 from nas.tuning.local_ray import local_ray
 from nas.tuning.scratch import scratch_folder
+from search_spaces.errors import UserError
 from search_spaces.plugin import Plugin
 from trials.trainable import Order, Posting, Trial
 
 _LONGEST_TICK = 5  # A longer gap means that the whole search was paused, and no worker is to blame.
+_LONGEST_STANDSTILL = 600
 
 
 def posting(machine: Machine, plugin: Plugin | None) -> Posting:
@@ -96,7 +98,9 @@ class _Searcher(Searcher):
                 return {
                     "order": order,
                     "cpus": machine.threads if machine.depot else 1,
-                    "gpus": machine.gpu_share(agenda.bench.workload.gpu_bytes(trial.design)),
+                    "gpus": machine.gpu_share(
+                        agenda.bench.workload.gpu_bytes(trial.design), agenda.outstanding
+                    ),
                 }
         # On a cluster, a trial that is still running may yet come back from a lost machine.
         return None if machine.depot and desk.numbers else Searcher.FINISHED
@@ -109,6 +113,7 @@ class _Listener(tune.Callback):
     def __init__(self, desk: _Desk) -> None:
         self._desk, self._tick = desk, time.monotonic()
         self._silent: dict[Any, float] = {}  # For how long, by Tune's trial.
+        self._standstill = 0.0
 
     def on_trial_start(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
         self._silent[trial] = 0
@@ -122,6 +127,12 @@ class _Listener(tune.Callback):
 
     def on_step_end(self, iteration: int, trials: Any, **_: Any) -> None:
         passed, self._tick = time.monotonic() - self._tick, time.monotonic()
+        self._standstill = 0 if self._silent else self._standstill + min(passed, _LONGEST_TICK)
+        if self._standstill > _LONGEST_STANDSTILL:
+            self._desk.error = UserError(
+                "no trial could start for 10 minutes: the cluster is busy, or has lost its nodes. "
+                "Repeat the command to resume."
+            )
         for trial in list(self._silent):
             self._silent[trial] += min(passed, _LONGEST_TICK)
             with self._desk.keeping_errors():

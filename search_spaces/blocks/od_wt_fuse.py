@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from ultralytics.nn.modules import C3k2, Conv
+from ultralytics.nn.modules import Bottleneck, C3k2, Conv
 
 from search_spaces.blocks.activated import Activated
 from search_spaces.blocks.layers import global_average, open_gate, per_channel
@@ -51,8 +51,9 @@ class ODWTFuse(nn.Module):
         """The projection takes the stock block's linear part, and both branches start faint."""
         first = stock.cv1.conv.weight.flatten(1) * as_affine(stock.cv1.bn)[0][:, None]
         kept, passed, deep = stock.cv2.conv.weight.flatten(1).chunk(3, 1)
-        # A bottleneck adds to its input, so that reaches the last layer twice.
-        linear = torch.cat([kept, passed + deep], 1) @ first / 2  # SiLU's mean slope.
+        if isinstance(stock.m[0], Bottleneck):  # It adds to its input, which so arrives twice.
+            passed = passed + deep
+        linear = torch.cat([kept, passed], 1) @ first / 2  # SiLU's mean slope.
         self.cv1.conv.weight.copy_(per_channel(linear))
         self.cv1.bn.load_state_dict(stock.cv2.bn.state_dict())
         for branch in (self.od, self.wt):

@@ -136,7 +136,9 @@ def search_with(monkeypatch, plates, space_file, tmp_path):
         random = np.random.default_rng(list(f"{split}{key}".encode()))
         kept = [boxes[random.random(len(boxes)) < share] for boxes in images.boxes]
         rows = [np.c_[b[:, 1:], random.random(len(b)), b[:, 0]] for b in kept]
-        return match([torch.tensor(each).float() for each in rows], images, 6)
+        return match(
+            [torch.tensor(each).float() for each in rows], images, len(run.dataset.classes)
+        )
 
     def run(skill=lambda trial: 0.5, seconds=1.0, **settings):
         def run_trials(agenda, machine):

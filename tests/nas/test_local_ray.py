@@ -1,4 +1,5 @@
 import ipaddress
+import signal
 
 import psutil
 import pytest
@@ -14,8 +15,10 @@ def test_ray_starts_no_api_server_listens_on_loopback_and_leaves_nothing(monkeyp
     # Should the guard ever break, the server still must not start.
     monkeypatch.setattr(services, "start_api_server", lambda *_, **__: pytest.fail("API server"))
     others = set(psutil.Process().children(recursive=True))
+    handler = signal.getsignal(signal.SIGTERM)
     with local_ray.local_ray(Machine.of("cpu", 1, 1)) as scratch:
         assert get_authentication_mode() == AuthenticationMode.TOKEN
+        assert signal.getsignal(signal.SIGTERM) == handler
         children = set(psutil.Process().children(recursive=True)) - others
         commands = [" ".join(each.cmdline()[:3]) for each in children]
         listening = [

@@ -35,6 +35,10 @@ def test_trials_share_a_gpu_by_the_memory_that_they_need(
     assert (machine.slots, machine.gpu_share(needed * GB)) == (slots, share)
 
 
+def test_the_last_few_trials_get_a_gpu_each():
+    assert [with_gpus(16, 2).gpu_share(GB, trials) for trials in (8, 4, 2)] == [0.25, 0.5, 1]
+
+
 def test_ray_spreads_small_trials_over_all_gpus_and_gives_a_large_one_its_own():
     from nas.tuning.local_ray import local_ray, ray
     from nas.tuning.tuner import _resources

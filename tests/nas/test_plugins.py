@@ -91,6 +91,14 @@ def test_a_faulty_block_is_named_with_its_fault(plugin, changes, message):
         plugins.install(plugin(**changes)).check_for_design(Design.of(design))
 
 
+def test_a_block_may_require_the_options_that_it_is_given(plugin):
+    path = plugin()
+    path.write_text(path.read_text("utf-8").replace("c_out):", "c_out, *, c3k, wavelet):"), "utf-8")
+    installed = plugins.install(path)
+    check_block(installed.plugin, "Mine", [])
+    assert installed.record.blocks == {"Mine": ("stage", ("c3k", "wavelet"))}
+
+
 def test_a_file_saved_on_windows_is_the_same_plugin(plugin):
     plain = plugins.install(plugin()).record
     assert plugins.install(plugin(encoding="utf-8-sig", newline="\r\n")).record == plain

@@ -69,8 +69,26 @@ def test_the_verdict_opens_with_the_users_model(
     assert ("test images" in result.verdict[0]) == bool(seeds)
     row = summary(result.folder)["designs"][-1]
     assert (row["name"], row["params"]) == ("your model", 2_583_322)
+    assert (row["best_against_it"]["verdict"] == "better") == ("is better" in opening)
     assert "96×96" in capsys.readouterr().out
     assert "model.pt, as you trained it" in (result.folder / "report.html").read_text("utf-8")
+
+
+def test_the_comparison_outlives_the_file_for_as_long_as_best_is_the_same(
+    search_with, finding, mine, tmp_path
+):
+    finding(1, 0.2)
+    copy = shutil.copy(mine, tmp_path / "model.pt")
+    first = search_with(lambda _: 0.2, trials=2, baseline=copy)
+    copy.unlink()
+    assert search_with(trials=2).verdict == first.verdict
+    assert search_with(lambda _: 0.9, trials=3).verdict[0].startswith("best.pt has not been comp")
+
+
+def test_renamed_classes_are_still_known_to_the_checkpoint(search_with, mine, dataset):
+    renames = [f"{name}=defect" for name in dataset.classes]
+    result = search_with(trials=2, resplit=True, split="2:1:1", weights=[mine], rename=renames)
+    assert result.verdict[0].startswith("The verdict is withheld")
 
 
 def test_without_one_the_verdict_says_so(search_with):

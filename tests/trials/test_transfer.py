@@ -133,3 +133,8 @@ def test_each_design_takes_the_nearest_width(stock_checkpoint):
 def test_other_architectures_are_refused(stock_checkpoint, yaml):
     with pytest.raises(UserError, match="neither a YOLO11 nor a model of ours"):
         convert(Checkpoint.read(stock_checkpoint(yaml), "--weights"))
+
+
+def test_what_starts_at_random_in_a_replaced_block_is_not_counted(started, stock_checkpoint):
+    choices = dict.fromkeys(STAGES, "C3k2_ODConv")
+    assert 0.2 < started(stock_checkpoint(), width=0.5, **choices)[2] < 0.3
