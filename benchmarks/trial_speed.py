@@ -31,6 +31,7 @@ QUICK_PEER_SECONDS, PEER_SECONDS = 480, 720
 QUICK_SHARES = (1 / 6, 1 / 4, 1 / 3, 1 / 2)
 LEAST_PEER_SCORE = 0.2
 PROBE_IMAGES = 1600
+ROUGH_RATE = 80  # The peer's images per second, until it is timed.
 MARGIN = 0.95  # A schedule should end within its share of the time.
 
 
@@ -58,12 +59,13 @@ class Result:
         return self
 
 
-def tuned_options(epochs: int, square: bool) -> dict[str, object]:
-    """The best of those in results/tuned-peer.csv."""
+def tuned_options(epochs: float, square: bool) -> dict[str, object]:
+    """The best of those in docs/performance.md."""
     options = {"optimizer": "AdamW", "lr0": 0.002, "nbs": 16, "save": False}
     if epochs >= 60:
         return options
-    return options | {"mosaic": 0, "scale": 0.2, "flipud": 0.5, "rect": not square}
+    gentle = {"mosaic": 0, "scale": 0.1, "hsv_v": 0.2, "warmup_epochs": 1, "cls": 1.0}
+    return options | gentle | {"rect": not square}
 
 
 class Race:
@@ -87,7 +89,7 @@ class Race:
 
     def tuned_peer(self) -> Result:
         square = self.shape[0] == self.shape[1]
-        options = tuned_options(sys.maxsize, square)
+        options = tuned_options(self._given.peer_seconds * ROUGH_RATE / self._images, square)
         for _ in range(2):  # Its options depend on the epochs, and its pace on the options.
             fixed, epoch = self._peer_pace(options, min(PROBE_IMAGES / 4 / self._images, 1))
             epochs = max(round((self._given.peer_seconds - fixed) / epoch), 1)
