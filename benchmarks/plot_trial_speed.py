@@ -40,7 +40,7 @@ def main() -> None:
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.set_ylabel("Validation mAP@0.5 (%)")
         axes.margins(0.1, 0.4)
-        axes.legend(frameon=False, loc="lower right")
+        axes.legend(frameon=False, loc="upper right")
     figure.savefig(sys.argv[1], metadata={"Date": None} if sys.argv[1].endswith("svg") else None)
 
 

@@ -12,7 +12,8 @@ from search_spaces.errors import UserError
 from trials.baseline import shares_classes
 from trials.checkpoints import Checkpoint
 from trials.data.dataset import Dataset
-from trials.transfer import Start, convert
+from trials.starts import Start
+from trials.transfer import convert
 from trials.weights import load_tensors, save_tensors
 
 

@@ -38,8 +38,8 @@ from trials.latency import milliseconds
 from trials.recipe import Recipe
 from trials.records import Update
 from trials.scoring import score
+from trials.starts import nearest
 from trials.training import Job
-from trials.transfer import nearest
 
 _STEPS = 8000  # A long schedule, unless that is outside these epochs.
 _LEAST_EPOCHS, _MOST_EPOCHS = 40, 300

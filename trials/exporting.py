@@ -61,5 +61,5 @@ def _require_same_outputs(
         )
         raise UserError(
             f"the ONNX model differs from the PyTorch one. A plugin's block may {cause}, or "
-            "subclass Ultralytics' Conv, whose forward is replaced on export."
+            "hold a subclass of Ultralytics' Conv or C2f, whose forward is replaced on export."
         ) from None

@@ -20,7 +20,8 @@ from trials.devices import fast_precision
 from trials.memory import keep_freed_memory
 from trials.optimiser import Optimiser
 from trials.recipe import Recipe
-from trials.transfer import StartingWeights, load_into
+from trials.starts import StartingWeights
+from trials.transfer import load_into
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,14 @@ Layers are paired by their role, as their numbers move with the detection levels
 channels are paired at even spacing: that keeps the halves and thirds that blocks split and join.
 """
 
-import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from operator import methodcaller
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from pydantic import StringConstraints
 from torch import Tensor, nn
 from ultralytics.nn.modules import SPPF, C3k2, Concat
 from ultralytics.utils.torch_utils import initialize_weights
@@ -28,29 +24,12 @@ from search_spaces.errors import UserError
 from search_spaces.layout import layout, roles
 from trials.checkpoints import Checkpoint
 from trials.data.names import folded
+from trials.starts import Start, StartingWeights
 from trials.weights import load_tensors
 
 _Indices = NDArray[np.intp]
 _Pairs = tuple[_Indices, _Indices]  # Of one axis: the checkpoint's indices, and ours.
 _STEM, _STEM_CHANNELS = "down64", 64
-
-
-@dataclass(frozen=True)
-class Start:
-    """A checkpoint as a run keeps it, beside a file of its tensors by role."""
-
-    name: str
-    digest: Annotated[str, StringConstraints(pattern="^[0-9a-f]+$")]  # Part of a file's name.
-    width: float
-    classes: tuple[str, ...]
-    blocks: dict[str, str]  # By role.
-    joins: dict[str, int]  # For a layer that follows a Concat, the channels of its first part.
-
-
-@dataclass(frozen=True)
-class StartingWeights:
-    start: Start
-    file: Path
 
 
 def convert(checkpoint: Checkpoint) -> tuple[Start, dict[str, Tensor]]:
@@ -72,12 +51,6 @@ def convert(checkpoint: Checkpoint) -> tuple[Start, dict[str, Tensor]]:
         joins=_joins(model, design, stem.shape[1]),
     )
     return start, tensors
-
-
-def nearest(starts: Sequence[Start], design: Design) -> Start:
-    """By the ratio of widths. Of two as near, the wider, which fills every layer."""
-    width = design.choices["width"]
-    return min(starts, key=lambda each: (round(abs(math.log(each.width / width)), 9), -each.width))
 
 
 @torch.no_grad()

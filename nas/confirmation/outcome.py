@@ -46,6 +46,7 @@ class Outcome:
     seed_noise: float | None
     images: int
     origin: str = "from scratch"
+    own_blocks: frozenset[str] = frozenset()
 
     def with_role(self, role: str) -> Confirmed | None:
         return next((each for each in self.designs.values() if role in each.contender.roles), None)
@@ -111,4 +112,5 @@ def conclude(
         evidence[judged].seed_noise,
         len(data.split[judged]),
         record.origin,
+        frozenset(record.plugin.blocks if record.plugin else ()),
     )

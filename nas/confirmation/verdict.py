@@ -160,7 +160,8 @@ def _about_picks(outcome: Outcome) -> list[str]:
     lines = []
     best, lean, twin = map(outcome.with_role, ("best", "lean", "best's twin"))
     if best and twin and (owed := outcome.between(best.name, twin.name)):
-        blocks = "added blocks" if best.contender.design.has_own_block else "papers' blocks"
+        own = best.contender.design.blocks & outcome.own_blocks
+        blocks = "added blocks" if own else "papers' blocks"
         credit = {
             "better": f"The {blocks} help",
             "worse": f"The {blocks} hurt",

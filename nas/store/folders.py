@@ -15,7 +15,7 @@ from search_spaces.design import Design
 from search_spaces.errors import UserError
 from trials.data.dataset import Split
 from trials.files import PARTIAL_PREFIX, write_text
-from trials.transfer import Start, StartingWeights, nearest
+from trials.starts import Start, StartingWeights, nearest
 
 _Record = TypeVar("_Record", bound=FolderRecord)
 _LOCK = ".lock"

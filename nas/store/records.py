@@ -16,7 +16,7 @@ from search_spaces.space import Space
 from trials.data.dataset import SPLITS, DataOptions, Dataset, Finding, Split
 from trials.recipe import Recipe
 from trials.records import Score
-from trials.transfer import Start
+from trials.starts import Start
 
 _LIBRARIES = ("steelnas", "torch", "ultralytics", "ray", "optuna", "fvcore", "numpy")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from torch import nn
-from ultralytics.nn.modules import SPPF, C3k2
+from ultralytics.nn.modules import SPPF, C2f, C3k2
 
 from search_spaces.bridge import HEAD
 from search_spaces.errors import UserError
@@ -54,6 +54,8 @@ def register(name: str, slot: Slot) -> Callable[[_Module], _Module]:
         BLOCKS[name] = Block(slot, cls, options, own=own)
         if not own:
             return stable(cls)
+        if issubclass(cls, C2f):  # Ultralytics' exporter puts this in the place of `forward`.
+            cls.forward_split = cls.forward  # type: ignore[method-assign]
         adopt(sys.modules[cls.__module__])
         return cls
 

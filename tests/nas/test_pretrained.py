@@ -135,7 +135,7 @@ def test_a_baseline_is_scored_as_our_models_are_whatever_its_order_of_classes(
             parameter.data = parameter.data.flip(0)
     turned = Checkpoint(**vars(checkpoint) | {"classes": checkpoint.classes[::-1]})
     again = Baseline(turned, data).detect("val", Recipe(), torch.device("cpu"))
-    assert score(again).map50 == pytest.approx(score(found).map50, abs=1e-6)
+    assert score(again).map50 == pytest.approx(score(found).map50, abs=1e-3)  # Ties may turn.
     assert score(found).map50 > 0.05
     with pytest.raises(UserError, match="it has no class 'pits'"):
         Baseline(checkpoint, dataset)

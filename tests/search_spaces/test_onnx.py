@@ -52,4 +52,5 @@ def test_onnx_gives_the_outputs_of_pytorch(
         (actual,) = session.run(None, {"images": images.numpy()})
         expected = model(images)[0].detach().numpy()
         np.testing.assert_allclose(actual[:, :4], expected[:, :4], atol=0.02)  # Pixels.
-        np.testing.assert_allclose(actual[:, 4:], expected[:, 4:], rtol=2e-3)
+        # ONNX Runtime's sigmoid is good to about 1e-7.
+        np.testing.assert_allclose(actual[:, 4:], expected[:, 4:], rtol=2e-3, atol=3e-7)

@@ -8,7 +8,8 @@ from search_spaces.design import Design
 from search_spaces.errors import UserError
 from trials.checkpoints import Checkpoint
 from trials.exporting import write_checkpoint
-from trials.transfer import StartingWeights, convert, load_into, nearest
+from trials.starts import StartingWeights, nearest
+from trials.transfer import convert, load_into
 from trials.weights import save_for_inference, save_tensors
 
 IMAGES = torch.rand(2, 3, 64, 64, generator=torch.Generator().manual_seed(0))

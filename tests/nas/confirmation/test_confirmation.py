@@ -156,7 +156,7 @@ def test_lean_comes_with_the_most_that_it_may_lose(search_with):
     best, lean = (result.picks[pick].name for pick in ("best", "lean"))
     gap = read_run(RunFolder(result.folder)).outcome.between(best, lean).difference
     assert 0 < gap.value < gap.high
-    assert f"may plausibly lose up to {100 * gap.high:.1f} points" in result.verdict[-1]
+    assert f"may plausibly lose up to {100 * gap.high:.1f} points" in result.verdict[-2]
 
 
 def test_a_grid_picks_by_the_mean_of_its_seeds(search_with, tmp_path):
