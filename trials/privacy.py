@@ -1,4 +1,4 @@
-"""Keep Ultralytics off the network, quiet, and away from the user's own settings."""
+"""Keep Ultralytics and ONNX Runtime off the network, quiet, and away from the user's settings."""
 
 import os
 
@@ -6,10 +6,11 @@ from trials.files import cache_root
 
 
 def keep_ultralytics_private() -> None:
-    """Call this before Ultralytics is imported: it reads these once. Workers inherit them."""
+    """Call this before either is imported: they read these once. Workers inherit them."""
     settings = cache_root() / "ultralytics"
     settings.mkdir(parents=True, exist_ok=True)
     os.environ.update(
+        ORT_DISABLE_TELEMETRY="1",  # ONNX Runtime, which it exports with, reports to its maker.
         YOLO_OFFLINE="true",
         YOLO_AUTOINSTALL="false",
         YOLO_VERBOSE="false",

@@ -21,8 +21,10 @@ with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
 
 
 def test_no_command_tries_to_reach_or_listens_on_anything_but_loopback(
-    search_command, stock_checkpoint, dataset, plates, tmp_path
+    monkeypatch, search_command, stock_checkpoint, dataset, plates, tmp_path
 ):
+    for name in ("ORT_DISABLE_TELEMETRY", "YOLO_OFFLINE", "CI"):  # A user has none of these.
+        monkeypatch.delenv(name, raising=False)
     python, mine = sys.executable, stock_checkpoint(names=dataset.classes)
     own = ["--weights", stock_checkpoint(), "--baseline", mine]
     commands = [
