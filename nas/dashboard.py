@@ -22,7 +22,7 @@ def dashboard(
     folder = RunFolder(Path(run))
     record = folder.read()
     with open_storage(folder) as storage, dashboard_server(storage, port) as server:
-        study = Ledger(storage, "search").study_id
+        study = Ledger(storage, "search", record.goal).study_id
         address = f"http://127.0.0.1:{server.server_port}/dashboard/studies/{study}"
         say(f"The search on {record.data.title} is at {address}")
         say("Ctrl-C ends it.")

@@ -3,6 +3,7 @@
 import math
 import platform
 import re
+import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from trials.devices import choose_device
 _MOST_WORKERS = 8
 _BYTES_PER_WORKER = 2.5 * 2**30
 _TRIALS_PER_GPU = (4, 2, 1)
+_TRYING_SECONDS, _ROUNDS_PER_SECOND = 0.25, 15_000
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,19 @@ def describe(device: torch.device) -> str:
     details = Path("/proc/cpuinfo")  # On Linux, `platform` gives only the architecture.
     named = details.exists() and re.search(r"model name\s*: (.+)", details.read_text())
     return named[1] if named else platform.processor() or platform.machine()
+
+
+def this_processor() -> str:
+    return describe(torch.device("cpu"))
+
+
+def slowness() -> float:
+    """How many times longer this process takes over plain Python than on a fast, idle core."""
+    end, rounds = time.monotonic() + _TRYING_SECONDS, 0
+    while time.monotonic() < end:
+        sorted(map(str, range(1000)))
+        rounds += 1
+    return max(_ROUNDS_PER_SECOND * _TRYING_SECONDS / max(rounds, 1), 1)
 
 
 def gpu_memory(device: torch.device) -> int:

@@ -4,11 +4,12 @@ import math
 
 from nas.confirmation.foresight import smallest_difference
 from nas.durations import format_duration
-from nas.machine import Machine
+from nas.machine import Machine, this_processor
 from nas.request import Request
 from nas.screen.plan import lost_defects
 from nas.store.records import RunRecord
 from nas.strategy.front import scored
+from nas.strategy.goal import MEASURES, spelled
 from nas.strategy.planning import FULL, Plan, Planner
 from nas.strategy.trial import Trial
 from nas.workload import Workload
@@ -41,6 +42,8 @@ def new_record(
         space=request.space,
         grid=request.confirming.grid,
         plan=plan,
+        goal=request.goal,
+        processor=this_processor(),
         notes=_notes(request, plan),
     )
 
@@ -77,6 +80,7 @@ def plan_facts(
             "Training",
             f"{counted(plan.epochs, 'epoch')} each, {record.origin}, batch {record.recipe.batch}",
         ),
+        *_goal_facts(record),
         ("Designs", " and ".join(designs) + (f", after {len(ended)} so far" if ended else "")),
         *_confirmation_facts(request, plan, planner),
         ("Machine", f"{machine.description}, {at_most}{counted(machine.slots, 'trial')} at a time"),
@@ -95,6 +99,18 @@ def longer_run_advice(request: Request, record: RunRecord, planner: Planner) -> 
         f"{request.folder.path / 'best.yaml'}."
     )
     return (note,) if epochs >= 2 * record.plan.epochs else ()
+
+
+def _goal_facts(record: RunRecord) -> list[tuple[str, str]]:
+    goal = record.goal
+    facts = [("Costs", " and ".join(MEASURES[each].word for each in goal.costs))]
+    if goal.limits:
+        facts.append(("Limits", f"{spelled(goal.limits)}, for all but the references"))
+    if goal.timed:
+        facts.append(
+            ("Latency", f"of one image in ONNX Runtime, on one thread of {record.processor}")
+        )
+    return facts
 
 
 def _confirmation_facts(request: Request, plan: Plan, planner: Planner) -> list[tuple[str, str]]:

@@ -8,8 +8,10 @@ from pathlib import Path
 from nas import plugins, starting
 from nas.durations import parse_duration
 from nas.inputs import data_options, open_data
+from nas.machine import this_processor
 from nas.store.folders import RunFolder
 from nas.store.records import DataRecord, RunRecord
+from nas.strategy.goal import MEASURES, Goal
 from nas.strategy.planning import Confirming, design_count
 from nas.your_model import open_baseline
 from search_spaces.blueprint import Blueprint
@@ -44,9 +46,13 @@ class Request:
     seconds: float  # Infinite if only the trials are limited.
     trials: int | None
     confirming: Confirming
+    goal: Goal
     plugin: plugins.Installed | None
     checkpoints: starting.Checkpoints
     baseline: Baseline | None
+
+    def starts_within(self, top: int) -> list[Design]:
+        return [each.changed({"imgsz": min(each.imgsz, top)}) for each in self.starts]
 
 
 def read_request(
@@ -65,6 +71,8 @@ def read_request(
     final_epochs: int | None,
     no_test: bool,
     grid: bool | None,
+    cost: str | None,
+    limits: tuple[float | None, float | None, float | None],
     batch: int | None,
     plugin: Path | None,
     weights: Sequence[Path],
@@ -75,6 +83,7 @@ def read_request(
     seconds = (
         math.inf if trials and time is None else parse_duration(usual if time is None else time)
     )
+    goal = Goal.parse(cost, *limits)
     dataset, data_record = open_data(data_options(*data), generated)
     installed = plugins.install(plugin)
     pinned = parse_pins(pins)
@@ -89,7 +98,7 @@ def read_request(
         recipe = recipe.for_fine_tuning()
     if grid is None:
         grid = earlier.grid if earlier else space in _ABLATIONS
-    _require_room(chosen.sized(top_size(dataset)), grid, trials, first)
+    _require_room(chosen.sized(top_size(dataset)), grid, trials, first, goal)
     brief = generated and seeds is None and not grid
     confirming = Confirming(
         seeds=(1 if brief else _SEEDS) if seeds is None else seeds,
@@ -103,6 +112,7 @@ def read_request(
             {
                 "the data": (earlier.data.identity, data_record.identity),
                 **_space_settings(earlier.space, chosen),
+                **_goal_settings(earlier, goal, cost),
                 "--epochs": (earlier.plan.epochs, epochs),
                 "--grid": (earlier.grid, grid),
                 "--seed": (earlier.seed, seed),
@@ -117,7 +127,7 @@ def read_request(
                 ),
             }
         )
-        recipe, seed = earlier.recipe, earlier.seed
+        recipe, seed, goal = earlier.recipe, earlier.seed, earlier.goal
     if installed:
         installed.check_for_space(chosen)
     return Request(
@@ -134,13 +144,16 @@ def read_request(
         seconds=seconds,
         trials=trials,
         confirming=confirming,
+        goal=goal,
         plugin=installed,
         checkpoints=checkpoints,
         baseline=open_baseline(baseline, earlier, dataset),
     )
 
 
-def _require_room(space: Space, grid: bool, trials: int | None, starts: Sequence[Design]) -> None:
+def _require_room(
+    space: Space, grid: bool, trials: int | None, starts: Sequence[Design], goal: Goal
+) -> None:
     references = len(set(space.reference_designs().values()))
     if not grid and trials and trials < references:
         raise UserError(
@@ -155,10 +168,11 @@ def _require_room(space: Space, grid: bool, trials: int | None, starts: Sequence
             f"--grid takes a space of at most {_LARGEST_GRID} designs, and {space.name} has more. "
             "Pin choices with --fix and --imgsz, or write a smaller space file."
         )
-    if starts or (trials and trials < designs):
+    unwanted = ["--start"] * bool(starts) + [MEASURES[each].option for each in goal.limits]
+    if unwanted or (trials and trials < designs):
         raise UserError(
             f"A grid trains exactly the {designs} designs of {space.name}. Leave out "
-            f"{'--start' if starts else '--trials'}, or pass --no-grid."
+            f"{' and '.join(unwanted) or '--trials'}, or pass --no-grid."
         )
 
 
@@ -172,6 +186,17 @@ def _with_references(space: Space, names: str | None) -> Space:
                 f"--references: {unknown('reference', name, [*space.references, 'none'])}"
             )
     return replace(space, references={k: v for k, v in space.references.items() if k in wanted})
+
+
+def _goal_settings(
+    earlier: RunRecord, now: Goal, cost: str | None
+) -> dict[str, tuple[object, object]]:
+    before, here = earlier.goal, this_processor() if earlier.goal.timed else None
+    return {
+        "--cost": (",".join(before.costs), ",".join(now.costs) if cost else None),
+        **{MEASURES[m].option: (before.limits.get(m, "off"), v) for m, v in now.limits.items()},
+        "the processor that measures latency": (earlier.processor, here),
+    }
 
 
 def _space_settings(before: Space, now: Space) -> dict[str, tuple[object, object]]:

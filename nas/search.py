@@ -47,6 +47,22 @@ def search(
         ),
     ] = None,
     plugin: options.Plugin = None,
+    cost: Annotated[
+        str | None,
+        Option(
+            metavar="NAMES",
+            help="What to trade accuracy against: flops, params, latency.  [default: flops,params]",
+        ),
+    ] = None,
+    max_gflops: Annotated[
+        float | None, Option(metavar="X", help="Train no design above this, but the references.")
+    ] = None,
+    max_params: Annotated[
+        float | None, Option(metavar="N", help="Likewise for parameters, such as 1.5e6.")
+    ] = None,
+    max_latency: Annotated[
+        float | None, Option(metavar="MS", help="Likewise for one image on one thread of this CPU.")
+    ] = None,
     seeds: Annotated[
         int | None,
         Option(min=0, max=100, help="Seeds per confirmed design; 0 skips that.  [default: 3]"),
@@ -97,6 +113,8 @@ def search(
         final_epochs=final_epochs,
         no_test=no_test,
         grid=grid,
+        cost=cost,
+        limits=(max_gflops, max_params, max_latency),
         batch=batch,
         plugin=plugin,
         weights=weights or [],

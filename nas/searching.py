@@ -9,20 +9,22 @@ from functools import partial
 
 from nas import preparing, wording
 from nas.agendas.base import Agenda, Bench, Ending
-from nas.agendas.confirmation import ConfirmationAgenda, draw_up
+from nas.agendas.confirmation import ConfirmationAgenda
+from nas.agendas.reserve import Reserve
 from nas.agendas.search import SearchAgenda
 from nas.confirmation import pretrained
-from nas.machine import Machine
+from nas.gauge import Gauge
+from nas.machine import Machine, slowness, this_processor
 from nas.request import Request
 from nas.results import SearchResult
 from nas.screen.plan import print_data, print_plan
 from nas.screen.progress import SearchProgress
 from nas.screen.text import say
-from nas.store.ledger import DATA, Ledger, open_storage, read_run
+from nas.store.ledger import DATA, ledgers, open_storage, read_run
 from nas.store.records import RunRecord
 from nas.store.run import Run
-from nas.strategy.front import front, scored
-from nas.strategy.planning import LATENCY_SECONDS, Budget, Planner
+from nas.strategy.front import front, picks, scored
+from nas.strategy.planning import LATENCY_SECONDS, WANTED_DESIGNS, Budget, Planner
 from nas.tuning.cluster import joined, remote_step_seconds
 from nas.tuning.local_ray import available_cores
 from nas.tuning.tuner import posting, run_trials
@@ -32,8 +34,9 @@ from nas.your_model import YourModel
 from search_spaces.errors import UserError
 from trials.devices import using_threads
 
+# On a fast, idle core.
 _OPENING_SECONDS = 20  # Timing the machine, then starting Ray and its workers.
-_CLOSING_SECONDS = 15 + 2 * LATENCY_SECONDS  # Stopping them, the exports and the report.
+_CLOSING_SECONDS = 10 + 2 * LATENCY_SECONDS  # Stopping them, the exports and the report.
 
 
 @using_threads(1)  # The cores are the workers'. More threads here would only spin.
@@ -60,15 +63,23 @@ def _search_on(machine: Machine, request: Request, began: float, dry_run: bool) 
             if request.baseline
             else None
         )
-    closing = _CLOSING_SECONDS + (2 * yours.seconds if yours else 0)
-    overhead = time.monotonic() - began + _OPENING_SECONDS + closing
-    budget = Budget(request.seconds, overhead, request.trials, machine.workers)
+    slow, timed = slowness(), WANTED_DESIGNS + len(request.space.references)
+    closing = slow * _CLOSING_SECONDS + (2 * yours.seconds if yours else 0)
+    chores = slow * (_OPENING_SECONDS + LATENCY_SECONDS * timed * request.goal.timed)
+    overhead = time.monotonic() - began + chores + closing
+    budget = Budget(request.seconds, overhead, request.trials, machine.workers, slow)
     elsewhere = partial(remote_step_seconds, machine=machine, posting=posting(machine, plugin))
     workload = Workload(request.dataset, request.recipe, elsewhere if machine.depot else None)
+    gauge = Gauge(request.goal, workload, this_processor())
     planner = Planner(
-        request.space, workload.steps_per_epoch, workload.seconds, budget, request.confirming
+        request.space,
+        workload.steps_per_epoch,
+        workload.seconds,
+        budget,
+        request.confirming,
+        gauge.may_allow,
     )
-    record = _show_plan(request, workload, planner, machine, yours)
+    record = _show_plan(request, workload, gauge, planner, machine, yours)
     if dry_run:
         return SearchResult(folder.path, (), (), {})
     with folder.locked():
@@ -79,14 +90,7 @@ def _search_on(machine: Machine, request: Request, began: float, dry_run: bool) 
         folder.write(record)
         request.checkpoints.keep_in(folder)
         with SearchProgress() as progress:
-            bench = Bench(
-                folder,
-                record,
-                workload,
-                machine,
-                progress,
-                plugin,
-            )
+            bench = Bench(folder, record, workload, gauge, machine, slow, progress, plugin)
             last = _train(request, planner, bench, began + request.seconds - closing)
         run = write_up(request, yours, machine, timed=not bench.interrupted.is_set())
     _raise_if_cut_short(last, run)
@@ -99,17 +103,23 @@ def _search_on(machine: Machine, request: Request, began: float, dry_run: bool) 
 def _show_plan(
     request: Request,
     workload: Workload,
+    gauge: Gauge,
     planner: Planner,
     machine: Machine,
     yours: YourModel | None,
 ) -> RunRecord:
     if record := request.earlier:
-        trials = read_run(request.folder).trials
+        run = read_run(request.folder)
+        trials = run.trials
+        gauge.recall(trials + run.repeats)
         preparing.recall_timings(request, record, trials, workload, machine)
         title, advice = "Plan, resumed", preparing.longer_run_advice(request, record, planner)
     else:
         record = preparing.new_record(request, workload, planner, machine)
         title, advice, trials = "Plan", (), []
+    if request.goal.limits:
+        gauge.way_in(record.sized_space)
+        gauge.require_allowed(request.starts_within(record.plan.top), record.sized_space)
     facts = preparing.plan_facts(request, record, trials, planner, machine)
     # The data may have moved, and the user's model be another.
     baseline = yours.record if yours else record.baseline
@@ -127,20 +137,20 @@ def _train(request: Request, planner: Planner, bench: Bench, deadline: float) ->
     # An interrupted confirmation gets all the time: more designs could change the picks again.
     only_confirm = begun and not begun.concluded and confirming.seeds and not request.trials
     with open_storage(bench.folder) as storage:
-        searched, repeated = Ledger(storage, "search"), Ledger(storage, "confirmation")
+        searched, repeated = ledgers(storage, request.goal)
         searched.set(DATA, request.data.title)
-        starts = (each.changed({"imgsz": min(each.imgsz, plan.top)}) for each in request.starts)
-        first = [*planner.unselected(plan.top), *starts]
+        first = [*planner.unselected(plan.top), *request.starts_within(plan.top)]
+        reserve = Reserve(bench, planner, repeated.trials)
         most = len({trial.design for trial in searched.trials}) if only_confirm else request.trials
-        search = SearchAgenda(bench, searched, deadline, planner.reserve(plan), most, first)
+        search = SearchAgenda(bench, searched, deadline, reserve, most, first)
         ending = _work_through(search)
         if not only_confirm or ending is Ending.INTERRUPTED:
             say(ending.value)
         cut_short = ending in (Ending.INTERRUPTED, Ending.FAILING)
         grid_unfinished = confirming.grid and ending is Ending.TIME
-        if cut_short or grid_unfinished or not confirming.seeds or not scored(searched.trials):
+        if cut_short or grid_unfinished or not confirming.seeds or not picks(searched.trials):
             return search
-        lineup = draw_up(bench, searched.trials, repeated.trials, confirming, deadline)
+        lineup = reserve.lineup(searched.trials, deadline)
         if lineup is None:
             say("No time is left to confirm even the best design. Repeat the command with more.")
             return search

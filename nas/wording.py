@@ -13,6 +13,7 @@ from nas.store.records import ModelRecord, RunRecord
 from nas.store.run import Run
 from nas.strategy.controls import is_plain
 from nas.strategy.front import finalists, front, picks, scored
+from nas.strategy.goal import MEASURES, spelled
 from nas.strategy.trial import Trial
 from search_spaces.choices import STAGES, STOCK
 from search_spaces.design import Design
@@ -59,7 +60,7 @@ def changes(design: Design) -> str:
 
 def rows(trials: Sequence[Trial], chosen: Mapping[str, Trial]) -> dict[int, tuple[str, ...]]:
     """The cells under `header`, by the trial's number."""
-    leaders = set(front(trials))
+    leaders, loaded = set(front(trials)), any(trial.loaded is not None for trial in trials)
     return {
         trial.number: (
             str(trial.number),
@@ -69,16 +70,22 @@ def rows(trials: Sequence[Trial], chosen: Mapping[str, Trial]) -> dict[int, tupl
             f"{trial.params / 1e6:.2f} M",
             f"{trial.design.choices['width']:g}",
             f"{trial.shape[1]}×{trial.shape[0]}",
-            ", ".join(pick for pick in chosen if chosen[pick] == trial)
-            or ("yes" if trial in leaders else ""),
-            *(confirmed.loaded_cell(trial) or [""] * any(t.loaded is not None for t in trials)),
+            _standing(trial, chosen, leaders),
+            *([f"{trial.latency:#.3g}"] if trial.latency else []),
+            *(confirmed.loaded_cell(trial) or [""] * loaded),
         )
         for trial in trials
     }
 
 
+def _standing(trial: Trial, chosen: Mapping[str, Trial], leaders: set[Trial]) -> str:
+    marks = [pick for pick in chosen if chosen[pick] == trial] or ["yes"] * (trial in leaders)
+    return ", ".join(marks + ["over limit"] * bool(trial.over))
+
+
 def header(trials: Sequence[Trial]) -> tuple[str, ...]:
-    return (*_HEADER, *["Loaded"] * any(trial.loaded is not None for trial in trials))
+    timed = ["ms"] * any(trial.latency for trial in trials)
+    return (*_HEADER, *timed, *["Loaded"] * any(trial.loaded is not None for trial in trials))
 
 
 def baseline_rows(run: Run) -> list[tuple[str, ...]]:
@@ -86,7 +93,7 @@ def baseline_rows(run: Run) -> list[tuple[str, ...]]:
         return []
     costs = f"{yours.gflops:#.3g}", f"{yours.params / 1e6:.2f} M"
     size = f"{yours.shape[1]}×{yours.shape[0]}"
-    cells = ("", pretrained.YOUR_MODEL, percent(yours.validation), *costs, "", size, "", "")
+    cells = ("", pretrained.YOUR_MODEL, percent(yours.validation), *costs, "", size, "", "", "")
     return [cells[: len(header(run.trials))]]
 
 
@@ -131,44 +138,57 @@ def warnings(run: Run) -> list[str]:
 def _unconfirmed(trials: Sequence[Trial]) -> list[str]:
     chosen = picks(trials)
     if not chosen:
-        return ["No trial has finished yet."]
+        return [f"No trial{' within the limits' * bool(scored(trials))} has finished yet."]
     best, lean = chosen["best"], chosen["lean"]
     rival = max((t for t in scored(trials) if t.references), key=lambda t: t.map50, default=None)
     figures = f"{100 * best.map50:.1f} mAP@0.5 at {best.gflops:#.3g} GFLOPs"
+    found = "found within the limits" if best.goal.limits else "found"
     if is_plain(best.design):
-        lines = [f"No design found is more accurate than plain YOLO11 ({best.label}): {figures}."]
+        lines = [f"No design {found} is more accurate than plain YOLO11 ({best.label}): {figures}."]
     elif best.references:
-        lines = [f"No design found is more accurate than the reference {best.label}: {figures}."]
+        lines = [f"No design {found} is more accurate than the reference {best.label}: {figures}."]
     else:
-        lines = [f"The most accurate design is {best.label}: {figures}."]
+        lines = [f"The most accurate design {found} is {best.label}: {figures}."]
     if rival and rival.score and best.score and not best.references:
         lead = best.map50 - rival.map50
         noise = 1.96 * math.hypot(best.score.standard_error, rival.score.standard_error)
         lines.append(
-            f"It leads the best reference, {rival.label}, by {100 * lead:.1f} points, with "
-            f"{best.gflops / rival.gflops:.0%} of its FLOPs. "
+            f"It {'trails' if lead < 0 else 'leads'} the best reference, {rival.label}, by "
+            f"{100 * abs(lead):.1f} points, with {confirmed.share(best, rival, 'its')}. "
             + (
-                "That lead is within the noise."
-                if lead < noise
+                "That difference is within the noise."
+                if abs(lead) < noise
                 else "One seed does not prove that."
             )
         )
     if lean != best:
         lines.append(
             f"{lean.label} is within a standard error of it, with "
-            f"{lean.gflops / best.gflops:.0%} of its FLOPs."
+            f"{confirmed.share(lean, best, 'its')}."
         )
     return lines
 
 
 def search_method(record: RunRecord) -> str:
     epochs = counted(record.plan.epochs, "epoch")
-    return (
+    method = (
         f"All designs, references too, were trained {record.origin} for {epochs} "
         f"on one seed, and scored on {len(record.data.split['val']):,} validation images at NMS "
         f"{record.recipe.nms_iou}. ± is the standard error from those images. The highest of many "
         "scores is likely too good."
-    ) + _HEAD_START * bool(record.starts)
+    )
+    return method + _goal_method(record) + _HEAD_START * bool(record.starts)
+
+
+def _goal_method(record: RunRecord) -> str:
+    limits = f" The limits are {spelled(record.goal.limits)}; references are exempt."
+    timed = f" “ms” is one image's latency in ONNX Runtime, on one thread of {record.processor}."
+    return limits * bool(record.goal.limits) + timed * record.goal.timed
+
+
+def objectives(record: RunRecord) -> str:
+    *others, last = "accuracy", *(MEASURES[each].word for each in record.goal.costs)
+    return f"{', '.join(others)} and {last}"
 
 
 def command(*arguments: object) -> str:

@@ -8,7 +8,7 @@ import torch
 
 from nas.machine import Machine
 from nas.strategy.front import scored
-from nas.strategy.timing import StepTimes
+from nas.strategy.timing import step_times
 from nas.strategy.trial import Trial
 from search_spaces.blueprint import Blueprint
 from search_spaces.cost import Cost, cost_of
@@ -27,6 +27,8 @@ from trials.training import Job
 _SCORING_PER_STEP = 0.4  # Scoring a batch, against training on one.
 _SET_UP_STEPS = 10
 _IMAGES_PER_MOSAIC = 4
+_PROBE_WEIGHT = 0.2
+_CROWDING = 1.15  # A probe has the machine to itself, and a trial does not.
 
 
 class Workload:
@@ -42,7 +44,7 @@ class Workload:
         scored_images = VALIDATIONS * len(dataset.part("val"))
         self._other_steps = _SET_UP_STEPS + _SCORING_PER_STEP * scored_images / batch
         self._test_steps = _SET_UP_STEPS + _SCORING_PER_STEP * len(dataset.part("test")) / batch
-        self._times = StepTimes(self.cost, batch, self._pixel_share)
+        self._times = step_times(self.cost, lambda design: batch * self._pixel_share(design))
 
     def blueprint(self, design: Design) -> Blueprint:
         return Blueprint(design, self.dataset.classes, self._canvas(design.imgsz))
@@ -55,16 +57,20 @@ class Workload:
         return Job(self.blueprint(design), images, self._recipe, epochs, seed)
 
     def seconds(self, design: Design, epochs: int) -> float:
-        return self._times.seconds(design) * self._steps(epochs)
+        return self._times.of(design) * self._steps(epochs)
+
+    def effort(self, design: Design) -> float:
+        """In proportion to the time that it usually takes, and the same in every run."""
+        return self._times.untaught(design)
 
     def validation_seconds(self, design: Design) -> float:
-        return self._times.seconds(design) * self._other_steps / VALIDATIONS
+        return self._times.of(design) * self._other_steps / VALIDATIONS
 
     def gpu_bytes(self, design: Design) -> int:
         return gpu_bytes(self.blueprint(design), self._recipe.batch, self._most_boxes)
 
     def test_seconds(self, design: Design) -> float:
-        return self._times.seconds(design) * self._test_steps
+        return self._times.of(design) * self._test_steps
 
     def probe(self, design: Design, machine: Machine) -> None:
         job = self.job(design, design.imgsz, epochs=20, seed=0)
@@ -79,11 +85,11 @@ class Workload:
             ) from None
         finally:
             torch.cuda.empty_cache()
-        self._times.probed(design, seconds)
+        self._times.learn(design, seconds * _CROWDING, _PROBE_WEIGHT)
 
     def learn_from(self, trials: Sequence[Trial]) -> None:
         for trial in scored(trials):
-            self._times.trained(trial.design, trial.seconds / self._steps(trial.epochs))
+            self._times.learn(trial.design, trial.seconds / self._steps(trial.epochs))
 
     def _pixel_share(self, design: Design) -> float:
         """Of a schedule's pixels, against those of one that never takes smaller inputs."""

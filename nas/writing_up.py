@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-import torch
-
-from nas.machine import Machine, describe
+from nas.machine import Machine, this_processor
 from nas.pages.reports import write_search_report
 from nas.request import Request
 from nas.screen.closing import print_results
@@ -36,12 +34,12 @@ def write_up(request: Request, yours: YourModel | None, machine: Machine, timed:
 
 
 def _measure_latencies(run: Run) -> None:
-    processor = describe(torch.device("cpu"))
+    processor = this_processor()
     known = dict(run.latencies) if run.processor == processor else {}
     for trial in scored(run.trials) if run.record.grid else run.picks.values():
         if trial.design.id not in known:
             known[trial.design.id] = latency(from_trial(run, trial))
     with open_storage(run.folder) as storage:
-        ledger = Ledger(storage, "search")
+        ledger = Ledger(storage, "search", run.record.goal)
         ledger.set(LATENCIES, known)
         ledger.set(PROCESSOR, processor)

@@ -8,6 +8,7 @@ from enum import Enum
 from threading import Event
 
 from nas.durations import format_duration
+from nas.gauge import Gauge
 from nas.machine import Machine
 from nas.screen.progress import SearchProgress
 from nas.store.folders import RunFolder
@@ -32,6 +33,7 @@ class Ending(Enum):
     TIME = "The search's time is used up."
     TRIALS = "The run has as many designs as --trials asks for."
     SPACE = "The space has no other design."
+    LIMITS = "No other design was found within the limits."
     CONFIRMED = "Every seed has been tried."
     INTERRUPTED = "Interrupted. Every finished trial is kept."
     FAILING = "Stopped early, as one trial after another failed."
@@ -44,7 +46,9 @@ class Bench:
     folder: RunFolder
     record: RunRecord
     workload: Workload
+    gauge: Gauge
     machine: Machine
+    slowness: float  # Of the work that is not training.
     progress: SearchProgress
     plugin: Plugin | None = None
     interrupted: Event = field(default_factory=Event)
@@ -72,7 +76,7 @@ class Agenda(ABC):
 
     @abstractmethod
     def _next(self) -> Trial | None:
-        """A waiting trial. With None there will be no more, and `ending` says why."""
+        """A waiting trial. With None, `ending` says why. It is asked again once a trial ends."""
 
     @property
     def outstanding(self) -> float:
@@ -148,9 +152,8 @@ class Agenda(ABC):
         self.bench.progress.lost(self.ledger.requeue(number))
 
     def fail(self, number: int, cause: str, seconds: float = 0) -> None:
-        if self.ledger.trials[number].state == "RUNNING":
-            self._failures += 1
-            self._ended(self.ledger.fail(number, cause, seconds))
+        self._failures += 1
+        self._ended(self.ledger.fail(number, cause, seconds))
 
     def must_stop(self) -> bool:
         """Whether running trials are to be abandoned too."""
@@ -170,9 +173,11 @@ class Agenda(ABC):
             name for name, each in self._space.reference_designs().items() if each == design
         )
         trial = Trial(0, design, shape, names, cost.gflops, cost.params, seed, epochs)
-        return self.ledger.queue(self._space, trial)
+        timed = replace(trial, latency=self.bench.gauge.latency(design))
+        return self.ledger.queue(self._space, timed)
 
     def _ended(self, trial: Trial) -> None:
         del self._done[trial.number]
+        self._drained = False
         self.bench.folder.checkpoint(trial).unlink(missing_ok=True)
         self.bench.progress.ended(trial)

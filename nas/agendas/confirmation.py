@@ -1,14 +1,12 @@
 """The confirmation: a lineup's missing seeds, and then the test split."""
 
-import time
 from dataclasses import replace
 
 from nas.agendas.base import Agenda, Bench, Ending
-from nas.confirmation.choosing import fitted, grid_lineup, search_lineup
+from nas.agendas.reserve import testing_seconds
 from nas.confirmation.lineup import Lineup
 from nas.screen.text import say
 from nas.store.ledger import LINEUP, TEST_SCORES, TEST_SCORINGS, Ledger
-from nas.strategy.planning import CONCLUDING_SECONDS, Confirming, makespan
 from nas.strategy.trial import Trial
 from trials.data.findings import counted
 from trials.detecting import detect_on_test
@@ -16,34 +14,11 @@ from trials.devices import using_threads
 from trials.scoring import score
 
 
-def draw_up(
-    bench: Bench, trials: list[Trial], repeats: list[Trial], confirming: Confirming, deadline: float
-) -> Lineup | None:
-    """The largest lineup that fits the time left. A grid is never cut."""
-    space, workload = bench.record.sized_space, bench.workload
-    if confirming.grid:
-        return grid_lineup(space, trials, confirming)
-
-    def fits(lineup: Lineup) -> bool:
-        missing = lineup.missing(trials + repeats)
-        times = [workload.seconds(contender.design, lineup.epochs) for contender, _ in missing]
-        needed = makespan(times, bench.machine.workers) + CONCLUDING_SECONDS
-        return not times or time.monotonic() + needed + _testing(bench, lineup) <= deadline
-
-    lineup = search_lineup(space, trials, confirming, lambda design: workload.cost(design).gflops)
-    return fitted(lineup, fits, len({trial.design for trial in trials}))
-
-
-def _testing(bench: Bench, lineup: Lineup) -> float:
-    seconds = (len(c.seeds) * bench.workload.test_seconds(c.design) for c in lineup.contenders)
-    return sum(seconds)
-
-
 class ConfirmationAgenda(Agenda):
     def __init__(
         self, bench: Bench, ledger: Ledger, deadline: float, lineup: Lineup, searched: list[Trial]
     ) -> None:
-        super().__init__(bench, ledger, deadline - _testing(bench, lineup))
+        super().__init__(bench, ledger, deadline - testing_seconds(bench, lineup))
         self._lineup, self._searched = lineup, searched
         self._to_do = list(lineup.missing(searched + ledger.trials))
         if self._to_do:

@@ -3,18 +3,22 @@
 import math
 import time
 from collections.abc import Sequence
+from functools import cached_property, partial
+from itertools import islice
 
 from nas.agendas.base import Agenda, Bench, Ending
+from nas.agendas.reserve import Reserve
 from nas.store.ledger import Ledger
 from nas.store.tables import write_trials
 from nas.strategy.controls import is_plain, plain_ladder
 from nas.strategy.front import finalists, front
-from nas.strategy.planning import WANTED_DESIGNS
+from nas.strategy.planning import LATENCY_SECONDS, MARGIN, WANTED_DESIGNS
 from nas.strategy.proposing import Proposer
 from nas.strategy.trial import Trial
 from search_spaces.design import Design
 
-_MARGIN = 1.1  # On a predicted time: a trial that the deadline cuts off is wasted.
+_MOST_TOO_SLOW = 12  # Proposals in a row whose measured latency was over the limit.
+_AMPLE = 1.5  # Times the quickest design's time: enough to leave a choice.
 _PLAIN_EVERY = 4  # Of the other designs, until the plain ones are trained.
 
 
@@ -24,14 +28,18 @@ class SearchAgenda(Agenda):
         bench: Bench,
         ledger: Ledger,
         deadline: float,
-        reserve: float,
+        reserve: Reserve,
         trials: int | None,
         first: Sequence[Design],
     ) -> None:
-        """`reserve` is the time before the deadline in which no new design should still train."""
         super().__init__(bench, ledger, deadline)
         self._reserve, self._most = reserve, trials
-        self._proposer = Proposer(self._space, bench.record.seed)
+        # Timings vary, so without a deadline they stay out of it, and a seed decides the search.
+        effort = self._seconds if deadline < math.inf else bench.workload.effort
+        self._proposer, self._hopeful = (
+            Proposer(self._space, bench.record.goal, bench.record.seed, amounts, effort)
+            for amounts in (bench.gauge.amounts, bench.gauge.hopeful_amounts)
+        )
         for design in dict.fromkeys(first):
             if all(each.design != design or each.failure for each in ledger.trials):
                 self._queue(design, bench.record.seed, bench.record.plan.epochs)
@@ -47,20 +55,28 @@ class SearchAgenda(Agenda):
         return max((self._most or math.inf) - len(ended), 1)
 
     def _next(self) -> Trial | None:
-        record = self.bench.record
-        left = (self._deadline - self._reserve - time.monotonic()) / _MARGIN
+        record, left = self.bench.record, self._longest_trial()
         waiting = [trial for trial in self.ledger.trials if trial.state == "WAITING"]
         for trial in waiting:
             # A run without its references says little, so they start even if time looks short.
             if trial.references or record.grid or self._seconds(trial.design) <= left:
                 return trial
-        full = self._full()
-        self.ending = Ending.TIME if full and waiting else full
-        design = None if self.ending else self._plain(left) or self._proposal(left)
-        if design is None:
-            self.ending = self.ending or Ending.TIME
+        if full := self._full():
+            self.ending = Ending.TIME if waiting else full
             return None
-        return self._queue(design, record.seed, record.plan.epochs)
+        if design := self._plain(left) or self._proposal(left):
+            self.ending = None
+            return self._queue(design, record.seed, record.plan.epochs)
+        hurried = left < _AMPLE * self._seconds(self._quickest)
+        self.ending = Ending.LIMITS if record.goal.limits and not hurried else Ending.TIME
+        return None
+
+    def _longest_trial(self) -> float:
+        """The most predicted seconds that a design may take, if it starts now."""
+        if self._deadline == math.inf:
+            return math.inf
+        timing = LATENCY_SECONDS * self.bench.slowness * self.bench.record.goal.timed
+        return self._reserve.longest_trial(self.ledger.trials, self._deadline - timing) / MARGIN
 
     def _full(self) -> Ending | None:
         if self._proposer.exhausted(self.ledger.trials):
@@ -69,26 +85,53 @@ class SearchAgenda(Agenda):
 
     def _plain(self, left: float) -> Design | None:
         others = [trial for trial in self.ledger.trials if not trial.references]
-        if _PLAIN_EVERY * sum(is_plain(trial.design) for trial in others) >= len(others):
+        plain = sum(is_plain(trial.design) for trial in others)
+        if _PLAIN_EVERY * plain >= len(others):
             return None
-        untried = (
-            each for each in reversed(plain_ladder(self._space)) if each not in self._tried()
-        )
-        return next((design for design in untried if self._seconds(design) <= left), None)
+        tried = self._tried()
+        untried = (each for each in reversed(self._ladder) if each not in tried)
+        timely = (design for design in untried if self._seconds(design) <= left)
+        return next(filter(self.bench.gauge.allows, timely), None)
 
     def _proposal(self, left: float) -> Design | None:
+        least = self._seconds(self._quickest)
+        if least > left:
+            return None
+        fair = min(max(self._share(), _AMPLE * least), left)
+        attempts = dict.fromkeys([(self._proposer, fair), (self._proposer, left)])
+        if self.bench.record.goal.max_latency:
+            attempts[self._hopeful, left] = None
+        for proposer, allowance in attempts:
+            proposals = iter(partial(proposer.propose, self.ledger.trials, allowance), None)
+            for design in islice(proposals, _MOST_TOO_SLOW):
+                if self.bench.interrupted.is_set() or self._longest_trial() < least:
+                    return None
+                if self.bench.gauge.allows(design):
+                    return design
+        return None if self._quickest in self._tried() else self._quickest
+
+    def _share(self) -> float:
+        """A design may take more than its share of what is left, but not starve those owed."""
         trials, workers = self.ledger.trials, self.bench.machine.workers
         if self._most:
             owed = self._most - len(self._tried())
         else:
             owed = WANTED_DESIGNS - sum(not (each.references or each.failure) for each in trials)
+        if owed <= 0:
+            return math.inf
+        left = (self._deadline - self._reserve.expected - time.monotonic()) / MARGIN
         promised = sum(
             (1 - done) * self._seconds(trials[n].design) for n, done in self._done.items()
         )
-        # A design may take more than its share of what is left, but not starve those still owed.
-        share = (left * workers - promised) / max(owed, 1)
-        allowance = min(left, share * (1.3 if owed > 2 * workers else 1))
-        return self._proposer.propose(trials, self._seconds, allowance, left)
+        return (left * workers - promised) / owed * (1.3 if owed > 2 * workers else 1)
+
+    @cached_property
+    def _ladder(self) -> list[Design]:
+        return plain_ladder(self._space, self.bench.gauge.may_allow)
+
+    @cached_property
+    def _quickest(self) -> Design:
+        return self.bench.gauge.way_in(self._space)
 
     def _tried(self) -> set[Design]:
         return {trial.design for trial in self.ledger.trials}
@@ -99,9 +142,9 @@ class SearchAgenda(Agenda):
     def _ended(self, trial: Trial) -> None:
         super()._ended(trial)
         trials, folder = self.ledger.trials, self.bench.folder
-        kept = finalists(trials)
+        kept = {each.number for each in finalists(trials)}
         for each in trials:
-            if each.score and each not in kept and not self.bench.record.grid:
+            if each.score and each.number not in kept and not self.bench.record.grid:
                 folder.weights(each).unlink(missing_ok=True)
                 folder.detections(each).unlink(missing_ok=True)
         write_trials(folder, trials)

@@ -14,25 +14,33 @@ from trials.data.findings import counted
 
 
 def search_lineup(
-    space: Space, trials: Sequence[Trial], confirming: Confirming, flops: Flops
+    space: Space,
+    trials: Sequence[Trial],
+    confirming: Confirming,
+    flops: Flops,
+    allowed: Callable[[Design], bool],
 ) -> Lineup:
     best, lean = (picks(trials)[pick].design for pick in ("best", "lean"))
     references = list(space.reference_designs().values())
     roles: dict[str, Design | None] = {"best": best}
-    roles["baseline"] = references[0] if references else plain_rival(best, trials, flops) or best
+    rivals = references or filter(allowed, filter(None, [plain_rival(best, trials, flops)]))
+    roles["baseline"] = next(iter(rivals), best)
     if not confirming.brief:
         roles |= {"lean": lean, "best's plain rival": plain_rival(best, trials, flops)}
-        roles["best's twin"] = twin(best, flops)
+        roles["best's twin"] = twin(best, flops, allowed)
         roles |= {f"reference {index}": design for index, design in enumerate(references)}
     if not confirming.brief and lean != best:
         roles["lean's plain rival"] = plain_rival(lean, trials, flops)
-        roles["lean's twin"] = twin(lean, flops)
-    designs = {role: design for role, design in roles.items() if design}
+        roles["lean's twin"] = twin(lean, flops, allowed)
+    barred = [role for role, d in roles.items() if d and d not in references and not allowed(d)]
+    designs = {role: design for role, design in roles.items() if design and role not in barred}
     unselected = set(references) - {best, lean}
     pairs = [("best", role) for role in designs if role.startswith(("best's", "reference"))]
     pairs += [("lean", role) for role in designs if role == "best" or role.startswith("lean's")]
     compared = [(designs[a], designs[b]) for a, b in pairs if a in designs]
-    return _lineup(space, trials, confirming, designs, unselected, best, compared)
+    lineup = _lineup(space, trials, confirming, designs, unselected, best, compared)
+    notes = (f"Not trained, as over the limits: {', '.join(barred)}.",) if barred else ()
+    return replace(lineup, notes=notes)
 
 
 def grid_lineup(space: Space, trials: Sequence[Trial], confirming: Confirming) -> Lineup:
@@ -61,7 +69,7 @@ def fitted(lineup: Lineup, fits: Callable[[Lineup], bool], searched: int) -> Lin
     notes += [f"The time was too short to confirm {', '.join(left_out)}."] * bool(left_out)
     if notes:
         notes[-1] += f" Repeating the command with --trials {searched} adds what is missing."
-    return replace(lineup.only(kept, seeds), notes=tuple(notes))
+    return replace(lineup.only(kept, seeds), notes=(*lineup.notes, *notes))
 
 
 def _lineup(

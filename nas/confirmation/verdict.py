@@ -3,6 +3,7 @@
 from nas.confirmation.intervals import MAIN_ALPHA, SHARED_ALPHA, Comparison, Interval
 from nas.confirmation.outcome import Confirmed, Outcome
 from nas.strategy.controls import is_plain
+from nas.strategy.goal import MEASURES
 from nas.strategy.trial import Trial
 from trials.data.findings import counted
 
@@ -19,6 +20,12 @@ def span(interval: Interval, sign: str = "") -> str:
     return f"{points(interval.low, sign)} to {points(interval.high, sign)}"
 
 
+def share(trial: Trial, other: Trial, whose: str) -> str:
+    """In the first of the search's costs."""
+    word = MEASURES[trial.goal.costs[0]].word
+    return f"{trial.costs[0] / other.costs[0]:.0%} of {whose} {word}"
+
+
 def header(outcome: Outcome) -> tuple[str, ...]:
     loaded = any(loaded_cell(each.runs[0]) for each in outcome.designs.values())
     return (*_HEADER, *["Loaded"] * loaded)
@@ -32,7 +39,7 @@ def design_rows(outcome: Outcome) -> list[tuple[str, ...]]:
     return [
         (
             each.name,
-            ", ".join(each.contender.roles),
+            ", ".join([*each.contender.roles, *["over limit"] * bool(each.runs[0].over)]),
             str(len(each.runs)),
             points(each.judged.value),
             span(each.judged),
@@ -121,7 +128,8 @@ def _headline(outcome: Outcome) -> str:
         kind = "Plain YOLO11" if is_plain(winner.contender.design) else "Another design"
         return f"{kind} is better than the search's pick: {_called(winner)} beats {best.name}."
     if best and is_plain(best.contender.design):
-        return f"Plain YOLO11 is as good as anything found: the best design, {best.name}, is one."
+        found = "found within the limits" if best.runs[0].goal.limits else "found"
+        return f"Plain YOLO11 is as good as anything {found}: the best design, {best.name}, is one."
     for rival in sorted(outcome.designs.values(), key=lambda each: -each.judged.value):
         # Only one that met the best design, or in a grid every design, can be said to hold its own.
         met = (
@@ -133,6 +141,7 @@ def _headline(outcome: Outcome) -> str:
             met
             and outcome.comparisons
             and is_plain(rival.contender.design)
+            and not rival.runs[0].over
             and not _beating(outcome, rival)
         ):
             dearness = rival.gflops / best.gflops if best else 1
@@ -145,9 +154,10 @@ def _headline(outcome: Outcome) -> str:
 
 
 def _beating(outcome: Outcome, design: Confirmed) -> list[Confirmed]:
-    """Those shown to be better, the most accurate first."""
+    """Those within the limits that are shown to be better, the most accurate first."""
     met = ((each, outcome.between(each.name, design.name)) for each in outcome.designs.values())
     better = [each for each, result in met if result and result.verdict == "better"]
+    better = [each for each in better if not each.runs[0].over]
     return sorted(better, key=lambda each: -each.judged.value)
 
 
@@ -173,8 +183,9 @@ def _about_picks(outcome: Outcome) -> list[str]:
         )
     loss = best and lean and outcome.between(lean.name, best.name)
     if best and lean and loss and outcome.seed_noise is not None:
+        cost = share(lean.runs[0], best.runs[0], "best's")
         lines.append(
-            f"{_called(lean)} has {lean.gflops / best.gflops:.0%} of best's FLOPs, and may "
+            f"{_called(lean)} has {cost}, and may "
             f"plausibly lose up to {points(max(-loss.difference.low, 0))} points to it."
         )
     return lines

@@ -1,6 +1,7 @@
 """Accuracy against each cost."""
 
 from collections.abc import Callable
+from functools import partial
 
 from plotly import graph_objects as go
 
@@ -8,37 +9,36 @@ from nas import wording
 from nas.confirmation.outcome import Confirmed, Outcome
 from nas.confirmation.pretrained import YOUR_MODEL
 from nas.pages.charts import BLUE, GREY, ORANGE, as_text, embedded
-from nas.store.records import BaselineRecord
+from nas.store.records import RunRecord
 from nas.store.run import Run
 from nas.strategy.controls import is_plain
 from nas.strategy.front import front, scored
+from nas.strategy.goal import Measure
 from nas.strategy.trial import Trial
 
-_Cost = Callable[[Trial | BaselineRecord], float]
-_COSTS: dict[str, _Cost] = {
-    "GFLOPs": lambda trial: trial.gflops,
-    "Parameters (millions)": lambda trial: trial.params / 1e6,
-}
+_Cost = Callable[[Trial], float]
+_UNITS: dict[Measure, float] = {"flops": 1, "params": 1e6, "latency": 1}
 
 
 def pareto_plots(run: Run) -> list[str]:
-    trials = run.trials
-    shown: list[Trial | BaselineRecord] = [*scored(trials), *filter(None, [run.record.baseline])]
-    return [
-        embedded(
-            f"plot{index}",
-            _traces(scored(trials), run.picks, cost) + _your_model(run, cost),
-            height=440,
-            legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
-            xaxis=_axis(title, list(map(cost, shown))),
-            yaxis={"title": "Validation mAP@0.5 (%)"},
+    trials, plots = scored(run.trials), []
+    for index, measure in enumerate(run.record.goal.costs if trials else ()):
+        traces = _traces(trials, run.picks, partial(_amount, measure))
+        traces += _your_model(run, measure) + _limit(run, measure)
+        plots.append(
+            embedded(
+                f"plot{index}",
+                traces,
+                height=440,
+                legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+                xaxis=_axis(run.record, measure, [x for trace in traces for x in trace.x]),
+                yaxis={"title": "Validation mAP@0.5 (%)"},
+            )
         )
-        for index, (title, cost) in enumerate(_COSTS.items())
-        if scored(trials)
-    ]
+    return plots
 
 
-def confirmed_plots(outcome: Outcome) -> list[str]:
+def confirmed_plots(outcome: Outcome, record: RunRecord) -> list[str]:
     designs = list(outcome.designs.values())
     firsts = [each.runs[0] for each in designs]
     errors = {
@@ -46,7 +46,8 @@ def confirmed_plots(outcome: Outcome) -> list[str]:
         "arrayminus": [100 * (each.judged.value - each.judged.low) for each in designs],
     }
     plots = []
-    for index, (title, cost) in enumerate(_COSTS.items()):
+    for index, measure in enumerate(record.goal.costs):
+        cost = partial(_amount, measure)
         trace = go.Scatter(
             x=list(map(cost, firsts)),
             y=[100 * each.judged.value for each in designs],
@@ -58,25 +59,40 @@ def confirmed_plots(outcome: Outcome) -> list[str]:
             cliponaxis=False,
         )
         up = {"title": f"{'Test' if outcome.lineup.on_test else 'Validation'} mAP@0.5 (%)"}
-        across = _axis(title, list(map(cost, firsts)))
+        across = _axis(record, measure, list(map(cost, firsts)))
         plots.append(embedded(f"confirmed{index}", [trace], xaxis=across, yaxis=up))
     return plots
 
 
-def _your_model(run: Run, cost: _Cost) -> list[go.Scatter]:
-    return [
-        go.Scatter(
-            x=[cost(yours)],
-            y=[100 * yours.validation.map50],
-            mode="markers+text",
-            marker={"color": GREY, "size": 15, "symbol": "star"},
-            text=[YOUR_MODEL],
-            textposition="top center",
-            cliponaxis=False,
-            showlegend=False,
-        )
-        for yours in filter(None, [run.record.baseline])
-    ]
+def _your_model(run: Run, measure: Measure) -> list[go.Scatter]:
+    if (yours := run.record.baseline) is None or measure == "latency":
+        return []
+    star = go.Scatter(
+        x=[(yours.gflops if measure == "flops" else yours.params) / _UNITS[measure]],
+        y=[100 * yours.validation.map50],
+        mode="markers+text",
+        marker={"color": GREY, "size": 15, "symbol": "star"},
+        text=[YOUR_MODEL],
+        textposition="top center",
+        cliponaxis=False,
+        showlegend=False,
+    )
+    return [star]
+
+
+def _limit(run: Run, measure: Measure) -> list[go.Scatter]:
+    if (limit := run.record.goal.limits.get(measure)) is None:
+        return []
+    scores = [100 * trial.map50 for trial in scored(run.trials)]
+    line = go.Scatter(
+        name="Limit",
+        x=[limit / _UNITS[measure]] * 2,
+        y=[min(scores) - 2, max(scores) + 2],
+        mode="lines",
+        line={"color": GREY, "dash": "dash", "width": 1},
+        hoverinfo="skip",
+    )
+    return [line]
 
 
 def _short_name(design: Confirmed) -> str:
@@ -84,7 +100,13 @@ def _short_name(design: Confirmed) -> str:
     return roles[0] if roles and "reference" not in roles else design.name
 
 
-def _axis(title: str, costs: list[float]) -> dict[str, str]:
+def _amount(measure: Measure, trial: Trial) -> float:
+    return trial.amounts[measure] / _UNITS[measure]
+
+
+def _axis(record: RunRecord, measure: Measure, costs: list[float]) -> dict[str, str]:
+    latency = as_text(f"Milliseconds on one thread of {record.processor}")
+    title = {"flops": "GFLOPs", "params": "Parameters (millions)", "latency": latency}[measure]
     if max(costs) < 4 * min(costs):
         return {"title": title}
     return {"title": f"{title}, log scale", "type": "log", "dtick": "D2", "tickformat": "~g"}
@@ -154,6 +176,7 @@ def _details(trial: Trial) -> str:
     lines = [
         f"Trial {trial.number}: {trial.label}",
         f"mAP@0.5 {100 * trial.map50:.1f}, {trial.gflops:#.3g} GFLOPs, {trial.params:,} parameters",
+        *([f"{trial.latency:#.3g} ms"] if trial.latency else []),
         f"width {trial.design.choices['width']:g}, {trial.design.imgsz} px",
         *wording.changes(trial.design).split("; "),
     ]

@@ -56,7 +56,7 @@ def write_search_report(run: Run) -> None:
         rows=wording.rows(run.trials, chosen),
         plotly=get_plotlyjs(),
         plots=pareto_plots(run),
-        confirmed_plots=confirmed_plots(run.outcome) if run.outcome else [],
+        confirmed_plots=confirmed_plots(run.outcome, run.record) if run.outcome else [],
         intervals=run.outcome and run.outcome.comparisons and charts.differences(run.outcome),
         effects=worth and charts.effects(worth),
         learning=curves and charts.learning(curves),

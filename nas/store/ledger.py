@@ -18,14 +18,15 @@ from sqlalchemy.exc import DatabaseError
 from nas.confirmation.lineup import Lineup
 from nas.store.folders import RunFolder
 from nas.store.run import Run
-from nas.strategy.distributions import DIRECTIONS, as_optuna
+from nas.strategy.distributions import directions, waiting_trial
+from nas.strategy.goal import MEASURES, Goal
 from nas.strategy.trial import Stage, State, Trial
 from search_spaces.design import Design
 from search_spaces.errors import UserError
 from search_spaces.space import Space
 from trials.records import Score
 
-OBJECTIVES = ["mAP@0.5", "GFLOPs", "Parameters"]
+_NO_SPACE = ("SQLITE_FULL", "SQLITE_IOERR_WRITE")  # A quota gives the second.
 _SCORE = TypeAdapter(Score)
 _Value = TypeVar("_Value")
 
@@ -63,14 +64,16 @@ def open_storage(folder: RunFolder) -> Iterator[RDBStorage]:
         cause: BaseException = error
         while cause.__cause__:
             cause = cause.__cause__
-        remedy = " Free some space, and repeat the command to resume." * ("disk" in str(cause))
+        full = getattr(cause, "sqlite_errorname", "") in _NO_SPACE
+        remedy = " Free some space, and repeat the command to resume." * full
         raise UserError(f"{file}: cannot be used: {cause}.{remedy}") from None
 
 
 def read_run(folder: RunFolder) -> Run:
     record = folder.read()
     with open_storage(folder) as storage:
-        search, confirmation = Ledger(storage, "search"), Ledger(storage, "confirmation")
+        search, confirmation = ledgers(storage, record.goal)
+    before = {t.design.id: t.latency for t in search.trials + confirmation.trials if t.latency}
     run = Run(
         folder=folder,
         record=record,
@@ -79,17 +82,21 @@ def read_run(folder: RunFolder) -> Run:
         last_lineup=confirmation.get(LINEUP),
         test_scores=confirmation.get(TEST_SCORES),
         test_scorings=confirmation.get(TEST_SCORINGS),
-        latencies=search.get(LATENCIES),
-        processor=search.get(PROCESSOR),
+        latencies=search.get(LATENCIES) | before,
+        processor=record.processor if before else search.get(PROCESSOR),
     )
     return run.without_outdated_meeting()
+
+
+def ledgers(storage: RDBStorage, goal: Goal) -> tuple["Ledger", "Ledger"]:
+    return Ledger(storage, "search", goal), Ledger(storage, "confirmation", goal)
 
 
 class Ledger:
     """One study, as it stood when this was made and as this has changed it since."""
 
-    def __init__(self, storage: RDBStorage, stage: Stage) -> None:
-        self._storage, self.stage = storage, stage
+    def __init__(self, storage: RDBStorage, stage: Stage, goal: Goal) -> None:
+        self._storage, self.stage, self._goal = storage, stage, goal
         self.trials: list[Trial] = []
         self._notes: dict[str, Any] = {}
         if any(study.study_name == stage for study in storage.get_all_studies()):
@@ -101,11 +108,15 @@ class Ledger:
     def study_id(self) -> int:
         """The study is made when it is first needed."""
         study = optuna.create_study(
-            storage=self._storage, study_name=self.stage, directions=DIRECTIONS, load_if_exists=True
+            storage=self._storage,
+            study_name=self.stage,
+            directions=directions(self._goal),
+            load_if_exists=True,
         )
         if not study.metric_names:
+            costs = (MEASURES[each].objective for each in self._goal.costs)
             with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
-                study.set_metric_names(OBJECTIVES)
+                study.set_metric_names(["mAP@0.5", *costs])
         return self._storage.get_study_id_from_name(self.stage)
 
     def get(self, note: Note[_Value]) -> _Value:
@@ -118,19 +129,21 @@ class Ledger:
 
     def queue(self, space: Space, trial: Trial) -> Trial:
         """Add a waiting trial, under the next number."""
-        template = as_optuna(space, trial.design, TrialState.WAITING)
-        kept = ("references", "shape", "gflops", "params", "seed", "epochs")
+        template = waiting_trial(space, trial.design)
+        kept = ("references", "shape", "gflops", "params", "seed", "epochs", "latency")
         template.user_attrs = {name: getattr(trial, name) for name in kept}
         template.user_attrs |= {"design": trial.design.id, "choices": trial.design.choices}
         self._storage.create_new_trial(self.study_id, template)
-        self.trials.append(replace(trial, number=len(self.trials), stage=self.stage))
+        self.trials.append(
+            replace(trial, number=len(self.trials), stage=self.stage, goal=self._goal)
+        )
         return self.trials[-1]
 
     def start(self, number: int) -> Trial:
         return self._change(number, TrialState.RUNNING)
 
     def complete(self, number: int, score: Score, seconds: float, loaded: float | None) -> Trial:
-        values = [score.map50, self.trials[number].gflops, self.trials[number].params]
+        values = [score.map50, *self.trials[number].costs]
         stored = _SCORE.dump_python(score, mode="json")
         return self._change(
             number, TrialState.COMPLETE, values, score=stored, seconds=seconds, loaded=loaded
@@ -175,4 +188,6 @@ class Ledger:
             score=_SCORE.validate_python(attributes["score"]) if complete else None,
             failure=attributes["failure"] if trial.state == TrialState.FAIL else None,
             loaded=attributes.get("loaded"),
+            latency=attributes.get("latency"),
+            goal=self._goal,
         )

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from nas.confirmation.intervals import Comparison
 from nas.data_summary import summarise
+from nas.strategy.goal import Goal
 from nas.strategy.planning import Plan
 from search_spaces.choices import Value
 from search_spaces.plugin import PluginRecord
@@ -112,6 +113,8 @@ class RunRecord(FolderRecord):
     grid: bool
     plan: Plan
     notes: tuple[str, ...]  # What the plan had to say.
+    goal: Goal = Goal()
+    processor: str = ""  # The driver's, on which a timed goal's latencies are measured.
 
     @property
     def sized_space(self) -> Space:

@@ -47,7 +47,9 @@ def write_tables(run: Run) -> None:
 def _trials_csv(trials: Sequence[Trial]) -> str:
     on_front = set(front(trials))
     text = io.StringIO()
-    writer = csv.DictWriter(text, [*_COLUMNS, *STOCK, "failure", "loaded"])
+    writer = csv.DictWriter(
+        text, [*_COLUMNS, *STOCK, "failure", "loaded", "latency_ms", "over_limits"]
+    )
     writer.writeheader()
     for trial in trials:
         values = (
@@ -62,10 +64,9 @@ def _trials_csv(trials: Sequence[Trial]) -> str:
             round(trial.seconds, 1),
             trial in on_front,
         )
-        row = dict(zip(_COLUMNS, values, strict=True))
-        writer.writerow(
-            row | trial.design.choices | {"failure": trial.failure, "loaded": trial.loaded}
-        )
+        row: dict[str, object] = dict(zip(_COLUMNS, values, strict=True))
+        row |= trial.design.choices | {"failure": trial.failure, "loaded": trial.loaded}
+        writer.writerow(row | {"latency_ms": trial.latency, "over_limits": " ".join(trial.over)})
     return text.getvalue()
 
 
@@ -83,6 +84,7 @@ def _summary(run: Run) -> dict[str, object]:
             "gflops": trial.gflops,
             "params": trial.params,
             "latency_ms": run.latencies.get(design.id),
+            "over_limits": trial.over,
             "loaded": trial.loaded,
         }
         for design, trial in shown.items()
@@ -92,6 +94,9 @@ def _summary(run: Run) -> dict[str, object]:
         "data": run.record.data.name,
         "generated_sample": run.record.data.generated,
         "nms_iou": run.record.recipe.nms_iou,
+        "costs": run.record.goal.costs,
+        "limits": run.record.goal.limits,
+        "latency_processor": run.processor or None,
         "verdict": wording.verdict(run),
         "picks": {pick: trial.name for pick, trial in run.picks.items()},
         "test_scorings": run.test_scorings,

@@ -24,7 +24,7 @@ def is_plain(design: Design) -> bool:
     )
 
 
-def plain_ladder(space: Space) -> list[Design]:
+def plain_ladder(space: Space, allowed: Callable[[Design], bool] = lambda _: True) -> list[Design]:
     """A few plain designs of the space, from cheap to dear."""
     plain = [
         Design.of({"width": width, "imgsz": imgsz})
@@ -33,6 +33,7 @@ def plain_ladder(space: Space) -> list[Design]:
     ]
     references = space.reference_designs().values()
     offered = [each for each in plain if not space.outside(each) and each not in references]
+    offered = list(filter(allowed, offered))
     offered.sort(key=lambda design: design.choices["width"] * design.imgsz)
     return list(dict.fromkeys(offered[int(at * len(offered))] for at in _LADDER if offered))
 
@@ -51,13 +52,16 @@ def plain_rival(pick: Design, trials: Sequence[Trial], flops: Flops) -> Design |
     return None
 
 
-def twin(pick: Design, flops: Flops) -> Design | None:
+def twin(
+    pick: Design, flops: Flops, allowed: Callable[[Design], bool] = lambda _: True
+) -> Design | None:
     """The pick without the papers' blocks, at the nearest FLOPs. None if it has none of them."""
     stripped = pick.changed({name: STOCK[name] for name in _FROM_THE_PAPERS})
     if stripped == pick:
         return None
     candidates = [stripped, *_either_side(stripped, flops(pick), flops)]
-    return min(candidates, key=lambda design: abs(flops(design) - flops(pick)))
+    candidates.sort(key=lambda design: abs(flops(design) - flops(pick)))
+    return next(filter(allowed, candidates[:2]), candidates[0])
 
 
 def _either_side(design: Design, wanted: float, flops: Flops) -> tuple[Design, Design]:

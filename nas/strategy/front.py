@@ -1,8 +1,11 @@
-"""The Pareto front of accuracy, FLOPs and parameters, and the picks from it."""
+"""The Pareto front of accuracy and costs, and the picks from it."""
 
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 from nas.strategy.trial import Trial
+
+_Losses = tuple[float, ...]
 
 
 def scored(trials: Iterable[Trial]) -> list[Trial]:
@@ -10,35 +13,39 @@ def scored(trials: Iterable[Trial]) -> list[Trial]:
 
 
 def front(trials: Iterable[Trial]) -> list[Trial]:
-    """The trials that no other beats or equals in all three, the most accurate first."""
-    kept: list[Trial] = []
-    for trial in sorted(scored(trials), key=_losses):
-        if not any(_dominates(other, trial) for other in kept):
-            kept.append(trial)
-    return kept
+    """The trials that no other beats or equals in every objective, the most accurate first."""
+    kept: list[tuple[_Losses, Trial]] = []
+    for losses, trial in sorted(((_losses(t), t) for t in scored(trials)), key=itemgetter(0)):
+        if not any(_dominates(other, losses) for other, _ in kept):
+            kept.append((losses, trial))
+    return [trial for _, trial in kept]
 
 
 def finalists(trials: Sequence[Trial]) -> list[Trial]:
-    """The front and the scored references, the most accurate first."""
-    shown = {*front(trials), *(trial for trial in scored(trials) if trial.references)}
+    """The front, that within the limits, and the scored references: the most accurate first."""
+    references = (trial for trial in scored(trials) if trial.references)
+    shown = {*front(trials), *_allowed_front(trials), *references}
     return sorted(shown, key=lambda trial: (_losses(trial), trial.number))
 
 
 def picks(trials: Iterable[Trial]) -> dict[str, Trial]:
-    """`best` is the most accurate, and `lean` the cheapest within a standard error of it."""
-    candidates = front(trials)
+    """Within the limits: the most accurate, and the cheapest within a standard error of it."""
+    candidates = _allowed_front(trials)
     if not candidates:
         return {}
     best = candidates[0]
     assert best.score is not None
     close = [each for each in candidates if each.map50 >= best.map50 - best.score.standard_error]
-    return {"best": best, "lean": min(close, key=lambda trial: (trial.gflops, trial.params))}
+    return {"best": best, "lean": min(close, key=lambda trial: trial.costs)}
 
 
-def _losses(trial: Trial) -> tuple[float, float, int]:
-    return -trial.map50, trial.gflops, trial.params
+def _allowed_front(trials: Iterable[Trial]) -> list[Trial]:
+    return front(trial for trial in trials if not trial.over)
 
 
-def _dominates(trial: Trial, other: Trial) -> bool:
-    ours, theirs = _losses(trial), _losses(other)
+def _losses(trial: Trial) -> _Losses:
+    return -trial.map50, *trial.costs
+
+
+def _dominates(ours: _Losses, theirs: _Losses) -> bool:
     return ours != theirs and all(a <= b for a, b in zip(ours, theirs, strict=True))

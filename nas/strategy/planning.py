@@ -7,6 +7,7 @@ from random import Random
 from statistics import median
 
 from nas.durations import format_duration
+from nas.strategy.extremes import shrinking
 from search_spaces.choices import STRIDE
 from search_spaces.design import Design
 from search_spaces.errors import UserError
@@ -17,9 +18,11 @@ _PLANNED_DESIGNS, _FEWEST_DESIGNS = 14, 9
 _LISTED_COMBINATIONS = 2000
 _REFERENCE_SHARE = 0.4
 _CONFIRMATION_SHARE = 0.6
-_RESERVE_MARGIN = 1.2  # A confirmation that the deadline cuts off is wasted.
+_ROUNDS = 5  # Of trials per worker. With fewer, the last round leaves much of the budget unused.
+MARGIN = 1.1  # On a predicted time: a training that the deadline cuts off is wasted.
 _PICKS_AND_CONTROLS = 6
-CONCLUDING_SECONDS = 25  # Starting Ray again, and the statistics.
+# On a fast, idle core.
+CONCLUDING_SECONDS = 15  # Starting Ray again, and the statistics.
 LATENCY_SECONDS = 5  # Exporting one design, and timing it.
 _LEAST_TOP = 128
 _MOST_EPOCHS = 150
@@ -44,6 +47,7 @@ class Budget:
     overhead: float  # The part of it that is not training.
     trials: int | None
     workers: int
+    slowness: float = 1  # Of the work that is not training.
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ class Planner:
     seconds: Callable[[Design, int], float]  # To train a design for some epochs, and score it.
     budget: Budget
     confirming: Confirming
+    allowed: Callable[[Design], bool] = lambda _: True  # By the limits.
 
     def top(self, wanted: int, least: int, epochs: int | None) -> int:
         """The top input size. Below `least` defects vanish, so there it gives up epochs first."""
@@ -87,13 +92,14 @@ class Planner:
             )
         if epochs is None:
             epochs = max(
-                self._affordable(top, _PLANNED_DESIGNS, self._epochs_of(full)),
+                self.suggested_epochs(top, full),
                 self._affordable(top, _FEWEST_DESIGNS, ranks),
             )
         return Plan(epochs, top, wanted_top, too_short=epochs < ranks)
 
     def suggested_epochs(self, top: int, full: tuple[int, int]) -> int:
-        return self._affordable(top, _PLANNED_DESIGNS, self._epochs_of(full))
+        designs = max(_PLANNED_DESIGNS, _ROUNDS * self.budget.workers)
+        return self._affordable(top, designs, self._epochs_of(full))
 
     def most_designs(self, top: int) -> float:
         """References included."""
@@ -101,7 +107,9 @@ class Planner:
 
     def typical_seconds(self, top: int, epochs: int) -> float:
         space, random = self.space.sized(top), Random(0)
-        return median(self.seconds(space.sample(random), epochs) for _ in range(7))
+        versions = (list(shrinking(space, space.sample(random))) for _ in range(7))
+        designs = (next(filter(self.allowed, each), each[-1]) for each in versions)
+        return median(self.seconds(design, epochs) for design in designs)
 
     def duration(self, top: int, epochs: int, others: int, confirmed: bool = True) -> float:
         """Of a command that trains the references and this many typical designs."""
@@ -117,23 +125,24 @@ class Planner:
         return self.budget.overhead + search + confirmation
 
     def reserve(self, plan: Plan) -> float:
-        """The time that the search leaves for the confirmation. A grid trains all in any case."""
+        """The time that the confirmation is expected to take. A grid trains all in any case."""
         needed = self._confirmation(plan.top, plan.epochs)
-        return (
-            needed
-            if self.confirming.grid
-            else min(_RESERVE_MARGIN * needed, _CONFIRMATION_SHARE * self._training_seconds)
-        )
+        return needed if self.confirming.grid else min(MARGIN * needed, self.longest_confirmation)
+
+    @property
+    def longest_confirmation(self) -> float:
+        return _CONFIRMATION_SHARE * self._training_seconds
 
     def confirmable_seeds(self, plan: Plan) -> int:
         """On how many seeds the reserve holds the main comparison, if `best` is typical."""
         final = self.confirming.epochs or plan.epochs
         typical = self.typical_seconds(plan.top, final)
         baseline = [self.seconds(design, final) for design in self.unselected(plan.top)[:1]]
+        concluding = CONCLUDING_SECONDS * self.budget.slowness
 
         def fits(seeds: int) -> bool:
             times = [typical] * seeds + baseline * (seeds - (final == plan.epochs))
-            return makespan(times, self.budget.workers) + CONCLUDING_SECONDS <= self.reserve(plan)
+            return makespan(times, self.budget.workers) + concluding <= self.reserve(plan)
 
         return next(filter(fits, range(self.confirming.seeds, 0, -1)), 0)
 
@@ -170,7 +179,8 @@ class Planner:
         else:
             picked, timed = [typical] * _PICKS_AND_CONTROLS, 0
         times = picked * seeds + known * (seeds - (final == epochs))
-        return makespan(times, self.budget.workers) + CONCLUDING_SECONDS + LATENCY_SECONDS * timed
+        chores = self.budget.slowness * (CONCLUDING_SECONDS + LATENCY_SECONDS * timed)
+        return makespan(times, self.budget.workers) + chores
 
     @property
     def _training_seconds(self) -> float:

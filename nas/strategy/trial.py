@@ -1,8 +1,9 @@
 """One training of one design."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from nas.strategy.goal import Amounts, Goal, Measure
 from search_spaces.design import Design
 from trials.records import Score
 
@@ -26,6 +27,23 @@ class Trial:
     score: Score | None = None
     failure: str | None = None
     loaded: float | None = None  # The share of its parameters that started from a checkpoint.
+    latency: float | None = None  # In milliseconds, if the goal needs it.
+    goal: Goal = field(default_factory=Goal)
+
+    @property
+    def amounts(self) -> Amounts:
+        counted: dict[Measure, float] = {"flops": self.gflops, "params": self.params}
+        return counted | ({"latency": self.latency} if self.latency else {})
+
+    @property
+    def costs(self) -> tuple[float, ...]:
+        """Those that are objectives."""
+        return tuple(self.amounts[measure] for measure in self.goal.costs)
+
+    @property
+    def over(self) -> list[Measure]:
+        """The limits that it breaks, as only a reference may."""
+        return [measure for measure, load in self.goal.loads(self.amounts).items() if load > 1]
 
     @property
     def key(self) -> str:

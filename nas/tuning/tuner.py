@@ -95,15 +95,14 @@ class _Searcher(Searcher):
             if not desk.error and (trial := agenda.start_next()):
                 order = Order(*agenda.work_for(trial), posting(machine, agenda.bench.plugin))
                 desk.numbers[trial_id] = trial.number
+                needed = agenda.bench.workload.gpu_bytes(trial.design) if machine.gpus else 0
                 return {
                     "order": order,
                     "cpus": machine.threads if machine.depot else 1,
-                    "gpus": machine.gpu_share(
-                        agenda.bench.workload.gpu_bytes(trial.design), agenda.outstanding
-                    ),
+                    "gpus": machine.gpu_share(needed, agenda.outstanding),
                 }
-        # On a cluster, a trial that is still running may yet come back from a lost machine.
-        return None if machine.depot and desk.numbers else Searcher.FINISHED
+        # A running trial may yet change the picks, or come back from a lost machine.
+        return None if desk.numbers else Searcher.FINISHED
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         """`_Listener` hears of it, and of an error's cause too."""

@@ -201,7 +201,7 @@ def test_the_exported_weights_are_the_best_seeds_on_validation_data(search_with)
 def test_the_default_on_the_sample_confirms_best_and_the_baseline_on_one_seed(search_with):
     run = read_run(RunFolder(search_with(pooling_helps, trials=8).folder))
     brief = Confirming(seeds=1, brief=True)
-    lineup = search_lineup(run.record.space.sized(64), run.trials, brief, flops=None)
+    lineup = search_lineup(run.record.space.sized(64), run.trials, brief, flops=None, allowed=bool)
     assert [(each.roles[0], each.seeds) for each in lineup.contenders] == [
         ("best", (1,)),
         ("baseline", (0,)),

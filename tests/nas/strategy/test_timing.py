@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from nas.strategy.timing import StepTimes
+from nas.strategy.timing import step_times
 from search_spaces.cost import Cost
 from search_spaces.space_file import load_space
 
@@ -16,9 +16,9 @@ def cost(design):
 def test_times_are_learnt_whether_calls_or_arithmetic_dominate(per_step, per_flop):
     space, random = load_space("steel").pinned({"aux_head": False}).sized(320), Random(0)
     designs = [space.sample(random) for _ in range(30)]
-    times = StepTimes(cost, batch=16)
+    times = step_times(cost, lambda _: 16)
     for design in designs[:20]:
-        times.trained(design, per_step + per_flop * cost(design).flops)
+        times.learn(design, per_step + per_flop * cost(design).flops)
     for design in designs[20:]:
         true = per_step + per_flop * cost(design).flops
-        assert times.seconds(design) == pytest.approx(true, rel=0.3)
+        assert times.of(design) == pytest.approx(true, rel=0.3)

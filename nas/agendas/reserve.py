@@ -1,0 +1,68 @@
+"""How a call's time is divided between the search and the confirmation of its picks."""
+
+import math
+import time
+from collections.abc import Callable
+
+from nas.agendas.base import Bench
+from nas.confirmation.choosing import fitted, grid_lineup, search_lineup
+from nas.confirmation.lineup import Lineup
+from nas.strategy.front import picks
+from nas.strategy.planning import CONCLUDING_SECONDS, LATENCY_SECONDS, MARGIN, Planner, makespan
+from nas.strategy.trial import Trial
+from search_spaces.design import Design
+
+
+class Reserve:
+    def __init__(self, bench: Bench, planner: Planner, repeats: list[Trial]) -> None:
+        self._bench, self._repeats, self._confirming = bench, repeats, planner.confirming
+        self.expected = planner.reserve(bench.record.plan)  # Before the picks are known.
+        self._longest = planner.longest_confirmation
+
+    def longest_trial(self, trials: list[Trial], deadline: float) -> float:
+        """The seconds that a new trial may take, and leave time to confirm today's picks, or it."""
+        bench, confirming = self._bench, self._confirming
+        if not confirming.seeds or confirming.grid or not picks(trials):
+            return deadline - self.expected - time.monotonic()
+        wanted = self._wanted(trials, bench.gauge.may_allow)
+        most = self._longest / MARGIN
+        lineup = fitted(wanted, lambda each: self._seconds(each, trials) <= most, len(trials))
+        needed = MARGIN * self._seconds(lineup, trials) if lineup else 0
+        epochs = bench.record.plan.epochs
+        seeds = len(lineup.contenders[0].seeds) if lineup else 0
+        repeated = math.ceil(seeds / bench.machine.workers) * (confirming.epochs or epochs) / epochs
+        left = deadline - time.monotonic()
+        return min(left - needed, (left - self._concluding * bool(lineup)) / (1 + repeated))
+
+    def lineup(self, trials: list[Trial], deadline: float) -> Lineup | None:
+        """The largest lineup that fits the time left. A grid is never cut."""
+        if self._confirming.grid:
+            return grid_lineup(self._bench.record.sized_space, trials, self._confirming)
+        return fitted(
+            self._wanted(trials, self._bench.gauge.allows),
+            lambda each: self._seconds(each, trials) <= max(deadline - time.monotonic(), 0),
+            len({trial.design for trial in trials}),
+        )
+
+    def _wanted(self, trials: list[Trial], allowed: Callable[[Design], bool]) -> Lineup:
+        space, cost = self._bench.record.sized_space, self._bench.workload.cost
+        return search_lineup(space, trials, self._confirming, lambda d: cost(d).gflops, allowed)
+
+    def _seconds(self, lineup: Lineup, trials: list[Trial]) -> float:
+        bench = self._bench
+        missing = [contender.design for contender, _ in lineup.missing(trials + self._repeats)]
+        if not missing:
+            return 0
+        times = [bench.workload.seconds(design, lineup.epochs) for design in missing]
+        untimed = set(missing) - {trial.design for trial in trials}
+        timing = len(untimed) * LATENCY_SECONDS * bench.slowness * bench.record.goal.timed
+        chores = self._concluding + timing + testing_seconds(bench, lineup)
+        return makespan(times, bench.machine.workers) + chores
+
+    @property
+    def _concluding(self) -> float:
+        return CONCLUDING_SECONDS * self._bench.slowness
+
+
+def testing_seconds(bench: Bench, lineup: Lineup) -> float:
+    return sum(len(c.seeds) * bench.workload.test_seconds(c.design) for c in lineup.contenders)
