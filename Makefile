@@ -11,6 +11,7 @@ test: .venv/installed
 
 faults: .venv/installed
 	$(BIN)/python -m pytest -s tests/faults
+	$(BIN)/python -m pytest -m long
 
 # It takes whichever Python is active, and needs no Ray.
 gpu:

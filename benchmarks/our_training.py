@@ -37,8 +37,7 @@ def train(given: argparse.Namespace) -> dict[str, float]:
 
     from search_spaces.blueprint import Blueprint
     from search_spaces.space_file import load_space, parse_pins
-    from trials.course import Course, Outputs
-    from trials.data.cache import cached, training_images
+    from trials.data.cache import training_images
     from trials.data.dataset import DataOptions
     from trials.data.loading import load_dataset
     from trials.data.sizes import canvas
@@ -52,19 +51,30 @@ def train(given: argparse.Namespace) -> dict[str, float]:
     blueprint = Blueprint(space.reference_designs()[given.design], dataset.classes, shape)
     changes = {k: ast.literal_eval(v) for k, v in (each.split("=") for each in given.changes)}
     recipe, images = replace(Recipe(), **changes), training_images(dataset, given.imgsz)
-    with tempfile.TemporaryDirectory() as folder:
-        files = (Path(folder, name) for name in ("weights", "val.npz", "checkpoint"))
-        job = Job(blueprint, images, recipe, given.epochs, given.seed)
-        outputs = Outputs(cached(dataset, "val", shape), *files)
-        course = Course(job, outputs, torch.device(given.device))
-        while (score := course.advance(2).score) is None:
-            pass
+    job = Job(blueprint, images, recipe, given.epochs, given.seed)
+    course, score = trained(job, dataset, given.device)
     return {
         "seconds": time.time() - psutil.Process().create_time(),
         "step_seconds": course.stepping_seconds,
         "map50": score.map50,
         "standard_error": score.standard_error,
     }
+
+
+def trained(job, dataset, device: str):
+    """The finished course, and its score."""
+    import torch
+
+    from trials.course import Course, Outputs
+    from trials.data.cache import cached
+
+    with tempfile.TemporaryDirectory() as folder:
+        files = (Path(folder, name) for name in ("weights", "val.npz", "checkpoint"))
+        outputs = Outputs(cached(dataset, "val", job.blueprint.shape), *files)
+        course = Course(job, outputs, torch.device(device))
+        while (score := course.advance(2).score) is None:
+            pass
+    return course, score
 
 
 if __name__ == "__main__":

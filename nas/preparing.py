@@ -65,7 +65,9 @@ def plan_facts(
     space = record.sized_space
     sizes = sorted(map(int, space.options["imgsz"]))
     ended = {
-        trial.design for trial in trials if trial.score or (trial.failure and not trial.references)
+        trial.design
+        for trial in trials
+        if trial.score or trial.curve or (trial.failure and not trial.references)
     }
     owed = [design for design in planner.unselected(plan.top) if design not in ended]
     more, seconds = planner.forecast(plan, owed, len(ended))
@@ -80,6 +82,8 @@ def plan_facts(
             "Training",
             f"{counted(plan.epochs, 'epoch')} each, {record.origin}, batch {record.recipe.batch}",
         ),
+        *[("Stopping", "of trials that are unlikely to reach the front at their cost")]
+        * plan.stops,
         *_goal_facts(record),
         ("Designs", " and ".join(designs) + (f", after {len(ended)} so far" if ended else "")),
         *_confirmation_facts(request, plan, planner),

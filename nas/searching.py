@@ -36,7 +36,7 @@ from trials.devices import using_threads
 
 # On a fast, idle core.
 _OPENING_SECONDS = 20  # Timing the machine, then starting Ray and its workers.
-_CLOSING_SECONDS = 10 + 2 * LATENCY_SECONDS  # Stopping them, the exports and the report.
+_CLOSING_SECONDS = 6 + 2 * LATENCY_SECONDS  # Stopping them, the exports and the report.
 
 
 @using_threads(1)  # The cores are the workers'. More threads here would only spin.

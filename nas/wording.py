@@ -33,6 +33,7 @@ _HEAD_START = (
     " “Loaded” is the share of a design's parameters that came from the checkpoint: a head start, "
     "and no merit of the design."
 )
+_UNSCORED = {"FAIL": "failed", "PRUNED": "stopped early"}
 _HEADER = ("Trial", "Design", "mAP@0.5", "GFLOPs", "Params", "Width", "Input", "Front")
 
 
@@ -65,7 +66,7 @@ def rows(trials: Sequence[Trial], chosen: Mapping[str, Trial]) -> dict[int, tupl
         trial.number: (
             str(trial.number),
             trial.label,
-            percent(trial.score) if trial.score else "failed" if trial.failure else "not trained",
+            percent(trial.score) if trial.score else _UNSCORED.get(trial.state, "not trained"),
             f"{trial.gflops:#.3g}",
             f"{trial.params / 1e6:.2f} M",
             f"{trial.design.choices['width']:g}",

@@ -25,7 +25,7 @@ from trials.recipe import Recipe
 from trials.training import Job
 
 _SCORING_PER_STEP = 0.4  # Scoring a batch, against training on one.
-_SET_UP_STEPS = 10
+_SET_UP_STEPS, _LOADING_STEPS = 10, 3
 _IMAGES_PER_MOSAIC = 4
 _PROBE_WEIGHT = 0.2
 _CROWDING = 1.15  # A probe has the machine to itself, and a trial does not.
@@ -43,7 +43,7 @@ class Workload:
         self.steps_per_epoch = images / batch
         scored_images = VALIDATIONS * len(dataset.part("val"))
         self._other_steps = _SET_UP_STEPS + _SCORING_PER_STEP * scored_images / batch
-        self._test_steps = _SET_UP_STEPS + _SCORING_PER_STEP * len(dataset.part("test")) / batch
+        self._test_steps = _LOADING_STEPS + _SCORING_PER_STEP * len(dataset.part("test")) / batch
         self._times = step_times(self.cost, lambda design: batch * self._pixel_share(design))
 
     def blueprint(self, design: Design) -> Blueprint:

@@ -47,6 +47,7 @@ class Course:
     def advance(self, seconds: float) -> Update:
         """Train for about this long. The update that ends the course has its score."""
         start, training, result = time.monotonic(), self._training, None
+        curve: tuple[float, ...] = ()
         stop = next(step for step in self._stops if step > training.step)
         loss = training.advance(seconds, until=stop)
         self.stepping_seconds += time.monotonic() - start
@@ -54,16 +55,17 @@ class Course:
             detections = detect(training.model, self._outputs.validation, training.job.recipe)
             scored = score(detections)
             self._curve[self._stops.index(stop)] = scored.map50
+            curve = tuple(self._curve[: self._stops.index(stop) + 1].tolist())
             if training.done:
                 save_for_inference(training.model, self._outputs.weights)
                 detections.save(self._outputs.detections)
-                result = replace(scored, curve=tuple(self._curve.tolist()))
+                result = replace(scored, curve=curve)
         self.seconds += time.monotonic() - start
         at_risk = min(max(_AT_RISK * self.seconds, _LEAST_SECONDS), _MOST_SECONDS)
         if not training.done and self.seconds - self._saved_at >= at_risk:
             self._save()
         done = training.step / training.steps
-        return Update(done, self.seconds, loss, result, loaded=training.loaded)
+        return Update(done, self.seconds, loss, result, loaded=training.loaded, curve=curve)
 
     def _save(self) -> None:
         own = {"curve": self._curve, "seconds": torch.tensor(self.seconds)}

@@ -34,6 +34,7 @@ class Update:
     failure: str | None = None
     disk_full: bool = False  # Then the failure is not the design's.
     loaded: float | None = None  # The share of the parameters that started from a checkpoint.
+    curve: tuple[float, ...] = ()  # The validation scores so far, if one has just been added.
 
 
 @dataclass(frozen=True)

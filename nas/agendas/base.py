@@ -134,6 +134,10 @@ class Agenda(ABC):
             self._done[number] = update.done
             self.bench.progress.advanced(number, update)
 
+    def stops(self, number: int, update: Update) -> bool:
+        """Whether the trial ends here, unfinished. If so, that has been recorded."""
+        return False
+
     def gives_up_on(self, number: int, silent_seconds: float) -> bool:
         hung = number in self._done and silent_seconds > self._patience[number]
         if hung:

@@ -12,6 +12,9 @@ from nas.strategy.planning import CONCLUDING_SECONDS, LATENCY_SECONDS, MARGIN, P
 from nas.strategy.trial import Trial
 from search_spaces.design import Design
 
+_LAST_MARGIN = 1.04  # Less than the search left, so that what it left time for still fits.
+_CHANGE_OVER_SECONDS = 1
+
 
 class Reserve:
     def __init__(self, bench: Bench, planner: Planner, repeats: list[Trial]) -> None:
@@ -40,7 +43,9 @@ class Reserve:
             return grid_lineup(self._bench.record.sized_space, trials, self._confirming)
         return fitted(
             self._wanted(trials, self._bench.gauge.allows),
-            lambda each: self._seconds(each, trials) <= max(deadline - time.monotonic(), 0),
+            lambda each: (
+                _LAST_MARGIN * self._seconds(each, trials) <= max(deadline - time.monotonic(), 0)
+            ),
             len({trial.design for trial in trials}),
         )
 
@@ -53,7 +58,8 @@ class Reserve:
         missing = [contender.design for contender, _ in lineup.missing(trials + self._repeats)]
         if not missing:
             return 0
-        times = [bench.workload.seconds(design, lineup.epochs) for design in missing]
+        between = _CHANGE_OVER_SECONDS * bench.slowness
+        times = [bench.workload.seconds(design, lineup.epochs) + between for design in missing]
         untimed = set(missing) - {trial.design for trial in trials}
         timing = len(untimed) * LATENCY_SECONDS * bench.slowness * bench.record.goal.timed
         chores = self._concluding + timing + testing_seconds(bench, lineup)

@@ -14,8 +14,10 @@ from nas.strategy.controls import is_plain, plain_ladder
 from nas.strategy.front import finalists, front
 from nas.strategy.planning import LATENCY_SECONDS, MARGIN, WANTED_DESIGNS
 from nas.strategy.proposing import Proposer
+from nas.strategy.stopping import should_stop
 from nas.strategy.trial import Trial
 from search_spaces.design import Design
+from trials.records import Update
 
 _MOST_TOO_SLOW = 12  # Proposals in a row whose measured latency was over the limit.
 _AMPLE = 1.5  # Times the quickest design's time: enough to leave a choice.
@@ -33,7 +35,7 @@ class SearchAgenda(Agenda):
         first: Sequence[Design],
     ) -> None:
         super().__init__(bench, ledger, deadline)
-        self._reserve, self._most = reserve, trials
+        self._reserve, self._most, self._first = reserve, trials, first
         # Timings vary, so without a deadline they stay out of it, and a seed decides the search.
         effort = self._seconds if deadline < math.inf else bench.workload.effort
         self._proposer, self._hopeful = (
@@ -51,8 +53,17 @@ class SearchAgenda(Agenda):
 
     @property
     def outstanding(self) -> float:
-        ended = {each.design for each in self.ledger.trials if each.score}
+        ended = {each.design for each in self.ledger.trials if each.score or each.curve}
         return max((self._most or math.inf) - len(ended), 1)
+
+    def stops(self, number: int, update: Update) -> bool:
+        trials = self.ledger.trials
+        spared = trials[number].design in self._first or is_plain(trials[number].design)
+        if not self.bench.record.plan.stops or spared or update.score or number not in self._done:
+            return False
+        if stopping := should_stop(trials[number], update.curve, trials):
+            self._ended(self.ledger.prune(number, update.curve, update.seconds))
+        return stopping
 
     def _next(self) -> Trial | None:
         record, left = self.bench.record, self._longest_trial()

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 from scipy.optimize import minimize
-from scipy.special import ndtr
+from scipy.special import log_ndtr, ndtr
 
 from nas.sampling.grid import Codes, Floats, Grid
 from nas.sampling.kernel import Gram, Kernel
@@ -36,19 +36,16 @@ class Belief:
     def median(self) -> Floats:
         return self.ceiling - np.exp(self.gap)
 
-    def chance(self, levels: Floats) -> Floats:
-        """(m, levels): that the score exceeds each level."""
-        return np.asarray(ndtr(self._lead(levels)))
-
     def excess(self, levels: Floats) -> Floats:
-        """(m, levels): by how much it is expected to."""
-        lead, short = self._lead(levels), np.exp(self.gap + self.spread**2 / 2)[:, None]
-        gain = (self.ceiling - levels) * ndtr(lead) - short * ndtr(lead - self.spread[:, None])
+        """(m, levels): by how much the score is expected to exceed each level."""
+        room, gap, spread = (
+            (self.ceiling - levels).clip(1e-12),
+            self.gap[:, None],
+            self.spread[:, None],
+        )
+        lead = (np.log(room) - gap) / spread
+        gain = room * ndtr(lead) - np.exp(gap + spread**2 / 2 + log_ndtr(lead - spread))
         return np.asarray(gain.clip(0))
-
-    def _lead(self, levels: Floats) -> Floats:
-        room = np.log((self.ceiling - levels).clip(1e-12))
-        return np.asarray((room - self.gap[:, None]) / self.spread[:, None])
 
 
 @dataclass(frozen=True)

@@ -15,18 +15,23 @@ _FEWEST_SCORES = 3  # Until then, points are drawn at random.
 _DRAWN, _LISTED = 600, 4096  # A grid this small is searched whole.
 _CLIMBS, _CLIMBERS, _KEPT = 3, 10, 100
 _MOST_LEADERS = 24
-_MARGIN = 0.03  # Beyond the dearest point, which could otherwise gain nothing.
-# A fit to a few scores is too sure of itself, so its doubt starts this much wider and then fades.
-_BOLDNESS, _FADING_TRIALS = 3.0, 10
+_WIDENING = 1.5  # Of the model's doubt. One best fit is too sure of itself.
 _OVERLOAD = 1e4  # Per unit of log load. It outweighs any worth, and leads back within the limits.
-_FIRST_QUOTES, _MOST_FRUITLESS_QUOTES = 6, 24
+_KNOWN_COSTS = 8  # Before the first guess.
+_MOST_FRUITLESS_QUOTES = 24
 
 
 class Choice:
     def __init__(
-        self, grid: Grid, history: History, random: np.random.Generator, among: Codes | None
+        self,
+        grid: Grid,
+        history: History,
+        random: np.random.Generator,
+        among: Codes | None,
+        margin: float,
     ) -> None:
         self._grid, self._history, self._random = grid, history, random
+        self._margin = margin
         self._whole = among is not None or grid.size <= _LISTED
         if among is None:
             among = grid.everything() if self._whole else grid.draw(_DRAWN, random)
@@ -51,7 +56,9 @@ class Choice:
         if not len(self._start):
             return None
         if not asked:
-            asked += self._random.permutation(self._start)[:_FIRST_QUOTES].tolist()
+            lacking = max(_KNOWN_COSTS - len(self._history.costs), 1)
+            asked += self._random.permutation(self._start)[:lacking].tolist()
+            quotes = max(quotes - 1, 1)
         guessed = self._guess(prices, np.array(asked))
         worth = self._worth(guessed)
         ranked = self._climb(guessed, worth, np.array(asked))
@@ -85,15 +92,16 @@ class Choice:
         costs = np.r_[history.costs, prices(self._filled(history.pending)).costs]
         allowed = drawn.costs[drawn.log_load <= 0]
         seen = np.r_[allowed, costs] if len(allowed) else np.r_[drawn.costs, costs]
-        worst = seen.max(axis=0) + _MARGIN * np.where(np.ptp(seen, axis=0), np.ptp(seen, axis=0), 1)
+        worst = seen.max(axis=0) + self._margin * np.where(
+            np.ptp(seen, axis=0), np.ptp(seen, axis=0), 1
+        )
         floor = min(history.scores.min(), model.predict(self._start).median.min())
         stairs = Staircase(model.predict(rivals).median, costs, floor, worst)
         self._leaders = self._random.permutation(rivals[stairs.leaders])[:_MOST_LEADERS]
-        widening = 1 + _BOLDNESS * np.exp(-len(history.scores) / _FADING_TRIALS)
 
         def worth(codes: Codes, priced: Prices) -> Floats:
             belief = model.predict(codes)
-            excess = replace(belief, spread=widening * belief.spread).excess(stairs.levels)
+            excess = replace(belief, spread=_WIDENING * belief.spread).excess(stairs.levels)
             gain = (stairs.areas(priced.costs) * excess).sum(axis=1)
             return np.asarray(np.log(gain + 1e-30) - priced.log_effort)
 

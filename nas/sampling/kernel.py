@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from nas.sampling.grid import Codes, Floats, Grid
 
 # Prior variances of the own effects, the trends, the shared effects and the interactions.
-_VARIANCES, _VARIANCES_SPREAD = (0.06, 0.1, 0.15, 0.35), 1.2
+_VARIANCES, _VARIANCES_SPREAD = (0.08, 0.05, 0.15, 0.35), 1.2
 _IMPORTANCE_SPREAD, _NARROWNESS_SPREAD = 0.8, 0.7
 
 
@@ -25,6 +25,8 @@ class Kernel:
         self.size = 4 + axes + 1 + axes
         kinds, each = np.repeat(range(4), (axes, axes, 1, 1)), np.eye(axes)
         self._prior = np.log(_VARIANCES)[kinds]
+        ordered = sum(bool(axis.trend.any()) for axis in grid.axes.values())
+        self._prior[kinds == 1] += np.log(axes / max(ordered, 1))  # Only those share the trends.
         self._to_weights = np.zeros((len(kinds), self.size))
         self._to_weights[np.arange(len(kinds)), kinds] = _VARIANCES_SPREAD
         self._to_weights[: 2 * axes, 4 : 4 + axes] = _IMPORTANCE_SPREAD * np.r_[each, each]

@@ -34,6 +34,8 @@ class FrontSampler(BaseSampler):
         space: Without it, the space is what the trials have asked for so far.
         quotes_per_proposal: For a slow `quote`, which should cache. Other points get a guess.
         among: The only points that exist, where the space has gaps.
+        margin: How far beyond the dearest point the hypervolume reaches, in each cost's range. The
+            farther, the more the best score counts against the cheap end of the front.
     """
 
     def __init__(
@@ -44,6 +46,7 @@ class FrontSampler(BaseSampler):
         seed: int | None = None,
         quotes_per_proposal: int | None = None,
         among: Sequence[Params] | None = None,
+        margin: float = 0.03,
     ) -> None:
         self._quote, self._space, self._quotes, self._among = (
             quote,
@@ -51,6 +54,7 @@ class FrontSampler(BaseSampler):
             quotes_per_proposal,
             among,
         )
+        self._margin = margin
         self._seed = np.random.SeedSequence(seed).entropy
         self._independent = RandomSampler(seed)
         self._grid = Grid({})
@@ -98,7 +102,8 @@ class FrontSampler(BaseSampler):
         signs = np.where(np.equal(study.directions, StudyDirection.MINIMIZE), 1.0, -1.0)
         history = History.of(grid, trials, signs)
         random = np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=[len(trials)]))
-        choice = Choice(grid, history, random, grid.encode(self._among) if self._among else None)
+        among = grid.encode(self._among) if self._among else None
+        choice = Choice(grid, history, random, among, self._margin)
         if self._quote is None:
             costs = guess(grid, history.complete, history.costs)
             best = choice.best(lambda codes: Prices(costs(codes), *np.zeros((2, len(codes)))))

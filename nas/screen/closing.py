@@ -39,8 +39,9 @@ def _print_search(run: Run) -> None:
     shown = [cells[each.number] for each in wording.standings(run.trials)]
     _print_table(wording.header(run.trials), wording.baseline_rows(run) + shown, 1, 7)
     states = Counter(trial.state for trial in run.trials)
+    stopped = f"{states['PRUNED']} stopped early, " * bool(states["PRUNED"])
     say(
-        f"{counted(states['COMPLETE'], 'design')} trained, {states['FAIL']} failed, "
+        f"{counted(states['COMPLETE'], 'design')} trained, {stopped}{states['FAIL']} failed, "
         f"{states['WAITING']} waiting. {wording.search_method(run.record)}"
     )
 

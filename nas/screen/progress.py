@@ -70,6 +70,9 @@ class SearchProgress(Bars):
         if trial.failure:
             self._log(f"{_title(trial)} failed: {trial.failure.splitlines()[0]}", "red")
             return
+        if trial.state == "PRUNED":
+            self._log(f"{_title(trial)} was stopped: it lags behind a design that costs no more")
+            return
         self._log(
             f"{_title(trial)}: mAP@0.5 {100 * trial.map50:.1f}, {trial.gflops:#.3g} GFLOPs, "
             f"{trial.params / 1e6:.2f} M parameters, in {format_duration(trial.seconds)}"

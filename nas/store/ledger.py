@@ -149,6 +149,9 @@ class Ledger:
             number, TrialState.COMPLETE, values, score=stored, seconds=seconds, loaded=loaded
         )
 
+    def prune(self, number: int, curve: tuple[float, ...], seconds: float) -> Trial:
+        return self._change(number, TrialState.PRUNED, curve=curve, seconds=seconds)
+
     def fail(self, number: int, cause: str, seconds: float) -> Trial:
         return self._change(number, TrialState.FAIL, failure=cause, seconds=seconds)
 
@@ -173,6 +176,7 @@ class Ledger:
 
     def _read(self, trial: FrozenTrial) -> Trial:
         attributes, complete = trial.user_attrs, trial.state == TrialState.COMPLETE
+        score = _SCORE.validate_python(attributes["score"]) if complete else None
         return Trial(
             number=trial.number,
             design=Design(tuple(attributes["choices"].items())),
@@ -185,7 +189,8 @@ class Ledger:
             stage=self.stage,
             state=cast(State, trial.state.name),
             seconds=attributes.get("seconds", 0),
-            score=_SCORE.validate_python(attributes["score"]) if complete else None,
+            score=score,
+            curve=score.curve if score else tuple(attributes.get("curve", ())),
             failure=attributes["failure"] if trial.state == TrialState.FAIL else None,
             loaded=attributes.get("loaded"),
             latency=attributes.get("latency"),

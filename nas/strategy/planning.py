@@ -30,6 +30,8 @@ _MOST_EPOCHS = 150
 FULL = (2400, 12)  # Beyond this, a budget buys more designs.
 _WORTH_SMALLER_INPUTS = (1000, 10)
 _RANKS_DESIGNS = (250, 6)
+# Its first quarter is about as long as the early training by which stopping was seen to pay.
+_WORTH_STOPPING = (8000, 48)
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Plan:
     top: int  # The largest input size.
     wanted_top: int  # What the data would have called for.
     too_short: bool
+    stops: bool = False  # Whether hopeless trials are stopped early.
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,8 @@ class Planner:
                 self.suggested_epochs(top, full),
                 self._affordable(top, _FEWEST_DESIGNS, ranks),
             )
-        return Plan(epochs, top, wanted_top, too_short=epochs < ranks)
+        stops = not grid and epochs >= self._least_to_stop
+        return Plan(epochs, top, wanted_top, too_short=epochs < ranks, stops=stops)
 
     def suggested_epochs(self, top: int, full: tuple[int, int]) -> int:
         designs = max(_PLANNED_DESIGNS, _ROUNDS * self.budget.workers)
@@ -181,6 +185,10 @@ class Planner:
         times = picked * seeds + known * (seeds - (final == epochs))
         chores = self.budget.slowness * (CONCLUDING_SECONDS + LATENCY_SECONDS * timed)
         return makespan(times, self.budget.workers) + chores
+
+    @property
+    def _least_to_stop(self) -> float:
+        return max(_WORTH_STOPPING[0] / self.steps_per_epoch, _WORTH_STOPPING[1])
 
     @property
     def _training_seconds(self) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 import optuna
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from nas.sampling import FrontSampler, Quote
+from nas.sampling import CURVE, FrontSampler, Quote
 from nas.strategy.distributions import directions, distributions
 from nas.strategy.goal import Amounts, Goal
 from nas.strategy.planning import is_small
@@ -16,7 +16,8 @@ from nas.strategy.trial import Trial
 from search_spaces.design import Design
 from search_spaces.space import Space
 
-QUOTES_PER_PROPOSAL = 3  # Counting a new design's costs takes up to 0.3 s.
+_QUOTES = 2  # Counting a new design's costs takes up to 0.3 s.
+_MARGIN = 1.0  # The most accurate design is the one that ships, so gains there must count.
 
 
 class Proposer:
@@ -31,7 +32,7 @@ class Proposer:
         self._space, self._goal, self._amounts, self._effort = space, goal, amounts, effort
         self._distributions, self._allowance = distributions(space), math.inf
         self._sampler = FrontSampler(
-            self._quote, self._distributions, seed=seed, quotes_per_proposal=QUOTES_PER_PROPOSAL
+            self._quote, self._distributions, seed=seed, quotes_per_proposal=_QUOTES, margin=_MARGIN
         )
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         self._as_optuna = cache(self._convert)
@@ -70,4 +71,5 @@ class Proposer:
                 for key, value in point.items()
             },
             values=[trial.map50, *map(math.log, trial.costs)] if trial.score else None,
+            user_attrs={CURVE: trial.curve},
         )

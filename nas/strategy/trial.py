@@ -27,6 +27,7 @@ class Trial:
     score: Score | None = None
     failure: str | None = None
     loaded: float | None = None  # The share of its parameters that started from a checkpoint.
+    curve: tuple[float, ...] = ()  # Its validation scores, as far as it got.
     latency: float | None = None  # In milliseconds, if the goal needs it.
     goal: Goal = field(default_factory=Goal)
 

@@ -14,6 +14,7 @@ from typing import Any
 
 import ray
 from ray import tune
+from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import ConcurrencyLimiter, Searcher
 
 from nas.agendas.base import Agenda
@@ -43,6 +44,7 @@ def run_trials(agenda: Agenda, machine: Machine) -> None:
             tune.with_resources(Trial, _resources),
             tune_config=tune.TuneConfig(
                 search_alg=ConcurrencyLimiter(_Searcher(desk), machine.slots),
+                scheduler=_Scheduler(desk),
                 num_samples=-1,
                 reuse_actors=True,  # A new worker would import torch again.
                 trial_dirname_creator=lambda trial: trial.trial_id,
@@ -106,6 +108,18 @@ class _Searcher(Searcher):
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         """`_Listener` hears of it, and of an error's cause too."""
+
+
+class _Scheduler(FIFOScheduler):
+    def __init__(self, desk: _Desk) -> None:
+        super().__init__()
+        self._desk = desk
+
+    def on_trial_result(self, tune_controller: Any, trial: Any, result: Any) -> str:
+        with self._desk.keeping_errors():
+            if self._desk.agenda.stops(self._desk.numbers[trial.trial_id], result["update"]):
+                return self.STOP
+        return self.CONTINUE
 
 
 class _Listener(tune.Callback):

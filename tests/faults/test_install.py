@@ -5,27 +5,28 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_default_search_runs_from_a_wheel_and_from_a_git_url(tmp_path):
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_default_search_runs_in_a_new_environment(origin, tmp_path):
     def run(*words):
         ended = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
         assert ended.returncode == 0, ended.stdout + ended.stderr
         return ended.stdout
 
-    run("git", "clone", ROOT, "source")
     run(sys.executable, "-m", "venv", "new")
-    pip, nas = tmp_path / "new/bin/pip", tmp_path / "new/bin/nas"
-    run(pip, "wheel", "--no-deps", "./source")
-    for name, source in [("wheel", *tmp_path.glob("*.whl")), ("git", f"git+{ROOT.as_uri()}")]:
-        run(pip, "install", source)
-        start = time.monotonic()
-        assert "Usage" in run(nas, "search", "--help")
-        helped = time.monotonic()
-        assert "Confirmation" in run(nas, "search", "--out", name)
-        assert (tmp_path / name / "best.onnx").exists()
-        print(
-            f"\n{name}: --help {helped - start:.2f} s, the search {time.monotonic() - helped:.0f} s"
-        )
-        run(pip, "uninstall", "--yes", "steelnas")
+    pip, nas, source = tmp_path / "new/bin/pip", tmp_path / "new/bin/nas", f"git+{ROOT.as_uri()}"
+    if origin == "wheel":
+        run(pip, "wheel", "--no-deps", source)
+        (source,) = tmp_path.glob("*.whl")
+    run(pip, "install", source)
+    start = time.monotonic()
+    assert "Usage" in run(nas, "search", "--help")
+    helped = time.monotonic()
+    output = run(nas, "search", "--out", "run")
+    print(f"{output}\n--help {helped - start:.2f} s, the search {time.monotonic() - helped:.0f} s")
+    assert "Confirmation" in output and "\x1b" not in output
+    assert (tmp_path / "run/best.onnx").exists()

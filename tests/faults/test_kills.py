@@ -86,6 +86,7 @@ def test_a_search_survives_being_killed_anywhere(search_command, start, wait_for
                 # A terminal sends Ctrl-C to the whole group.
                 (os.killpg if name == "SIGINT" else os.kill)(search.pid, getattr(signal, name))
                 search.wait(120)
+                assert "Traceback" not in log.read_text(), (stage, name, log.read_text())
                 ended = time.monotonic()
                 alive = psutil.wait_procs(children, timeout=0)[1]
                 wait_for(lambda: not any(map(_lives, alive)), 30)  # noqa: B023

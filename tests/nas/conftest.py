@@ -105,11 +105,11 @@ def browser():
 
 @pytest.fixture
 def trial():
-    def make(map50, gflops=1.0, params=1000, design=None, state="COMPLETE", references=()):
+    def make(map50, gflops=1.0, params=1000, design=None, state="COMPLETE", references=(), **more):
         score = Score(map50, 0.01, (map50,), 0.25, 0.5, 0.5, 0.3) if state == "COMPLETE" else None
         design = design or Design.of({})
         return Trial(
-            0, design, (64, 64), references, gflops, params, 0, 10, state=state, score=score
+            0, design, (64, 64), references, gflops, params, 0, 10, state=state, score=score, **more
         )
 
     return make

@@ -124,7 +124,9 @@ def test_a_control_over_a_limit_is_left_out_and_named(search_with, sizes, monkey
         return {"flops": 1, "params": 9e9 if design.blocks == {"C3k2", "SPPF"} else 1}
 
     monkeypatch.setattr(Gauge, "amounts", plain_is_dear)
-    search_with(lambda t: 0.2 if t.references else 0.8, space=sizes, trials=4, max_params=1e9, seeds=2)
+    search_with(
+        lambda t: 0.2 if t.references else 0.8, space=sizes, trials=4, max_params=1e9, seeds=2
+    )
     plain = {t.name for t in search_with.trained if t.design.blocks == {"C3k2", "SPPF"}}
     assert plain == {"plain"}
     assert "Not trained, as over the limits: best's" in capsys.readouterr().out

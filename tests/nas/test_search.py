@@ -11,6 +11,7 @@ import optuna
 import psutil
 import pytest
 
+from nas.search import search
 from nas.store.folders import RunFolder
 from nas.store.ledger import read_run
 from search_spaces.blueprint import Blueprint
@@ -33,8 +34,8 @@ def wait_for(condition):
     return result
 
 
-def busy_workers(search):
-    children = psutil.Process(search.pid).children(recursive=True)
+def busy_workers(command):
+    children = psutil.Process(command.pid).children(recursive=True)
     return [each for each in children if "Trainable.train" in " ".join(command_line(each))]
 
 
@@ -91,12 +92,12 @@ def test_ctrl_c_keeps_finished_trials_and_the_same_command_resumes(
     finished, copied, start_command, run_command
 ):
     before, arguments = rows(copied), finished.arguments(out=copied, trials=4)
-    search = start_command("nas.search", *arguments)
-    wait_for(lambda: busy_workers(search))
-    children = psutil.Process(search.pid).children(recursive=True)
-    os.killpg(search.pid, signal.SIGINT)  # As a terminal sends it.
-    output = search.communicate(timeout=300)[0]
-    assert search.returncode == 130 and "Interrupted" in output and "Traceback" not in output
+    running = start_command("nas.search", *arguments)
+    wait_for(lambda: busy_workers(running))
+    children = psutil.Process(running.pid).children(recursive=True)
+    os.killpg(running.pid, signal.SIGINT)  # As a terminal sends it.
+    output = running.communicate(timeout=300)[0]
+    assert running.returncode == 130 and "Interrupted" in output and "Traceback" not in output
     assert states(copied) == ["COMPLETE"] * 3 + ["WAITING"]
     assert psutil.wait_procs(children, timeout=30)[1] == []
 
@@ -110,3 +111,23 @@ def test_help_needs_no_heavy_import(run_command, command):
     ended = run_command("nas", command, "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert ended.returncode == 0 and "Usage" in ended.stdout
     assert not re.search(r"\| +(torch|ray|optuna|ultralytics)$", ended.stderr, re.M)
+
+
+def test_tune_stops_a_hopeless_trial_which_is_pruned_and_off_the_front(
+    plates, space_file, tmp_path, monkeypatch, capsys
+):
+    def should_stop(trial, curve, trials):
+        return trial.number == 2 and len(curve) == 1
+
+    monkeypatch.setattr("nas.strategy.planning._WORTH_STOPPING", (1, 1))
+    monkeypatch.setattr("nas.agendas.search.should_stop", should_stop)
+    monkeypatch.setattr("nas.agendas.search.is_plain", lambda _: False)
+    settings = {"space": space_file, "data": plates, "out": tmp_path, "workers": 1, "seeds": 0}
+    found = search(**settings, trials=4, epochs=4, fix=["width=0.0625"], cost="latency")
+    assert states(tmp_path) == ["COMPLETE", "COMPLETE", "PRUNED", "COMPLETE"]
+    assert [len(trial.curve) for trial in found.trials] == [4, 4, 1, 4]
+    assert (rows(tmp_path)[2]["on_front"], rows(tmp_path)[2]["map50"]) == ("False", "")
+    assert all(float(row["latency_ms"]) > 0 for row in rows(tmp_path))
+    assert "3 designs trained, 1 stopped early" in capsys.readouterr().out
+    assert not list(tmp_path.glob("artifacts/search-2*"))
+    assert search(**settings, trials=4, fix=["width=0.0625"]).trials == found.trials

@@ -83,3 +83,9 @@ def test_a_grid_gets_the_epochs_at_which_all_its_seeds_fit():
     assert planner(2000, "odf", confirming=grid).plan(128, 128, None, FULL).epochs == 15
     with pytest.raises(UserError, match="training the grid for 20 epochs"):
         planner(2000, "odf", confirming=grid).plan(128, 128, 20, FULL)
+
+
+def test_only_long_schedules_stop_trials_early():
+    assert [planner(math.inf).plan(128, 128, e, FULL).stops for e in (None, 100)] == [False, True]
+    grid = planner(math.inf, "odf", confirming=Confirming(seeds=3, grid=True))
+    assert not grid.plan(128, 128, 100, FULL).stops
