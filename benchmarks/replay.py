@@ -27,8 +27,8 @@ def our_sampler(table: Table, seed: int, quotes: int | None = None) -> FrontSamp
         lambda params: Quote(table.costs[table.row(params)]),
         table.space,
         seed=seed,
-        quotes_per_proposal=quotes,
         among=None if table.complete else table.choices,
+        quotes_per_proposal=quotes,
     )
 
 

@@ -58,8 +58,8 @@ def main() -> None:
         whole = [np.c_[1 : TRIALS + 1, run.result()[0]][:STOPPING_BUDGET] for run in runs[OURS, 0]]
         regret, cost, saved = saving(whole, list(stopped))
         print(
-            f"Stopping reaches {regret:.2f}, the regret of {STOPPING_BUDGET} full trainings, for "
-            f"the cost of {cost:.1f}: it saves {saved:.0%}.\n"
+            f"Stopping reaches a regret of {regret:.2f} for the cost of {cost:.1f} full trainings. "
+            f"It saves {saved:.0%}.\n"
         )
     if given.out:
         given.out.write_text(json.dumps(curves) + "\n")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from nas.quiet import wait_for_workers
+from nas.quiet import Quiet
 from nas.strategy.extremes import cheapest, smallest
 from nas.strategy.goal import MEASURES, Amounts, Goal, Measure, spelled
 from nas.strategy.timing import latencies
@@ -19,8 +19,9 @@ _MOST_MISJUDGED = 3
 
 
 class Gauge:
-    def __init__(self, goal: Goal, workload: Workload, processor: str) -> None:
+    def __init__(self, goal: Goal, workload: Workload, processor: str, quiet: Quiet) -> None:
         self.goal, self._workload, self._processor = goal, workload, processor
+        self._quiet = quiet
         self._measured: dict[Design, float] = {}
         self._estimate = latencies(workload.cost)
 
@@ -41,11 +42,14 @@ class Gauge:
         amounts["latency"] /= 1 if design in self._measured else _MOST_MISJUDGED
         return amounts
 
+    def untimed(self, design: Design) -> bool:
+        return self.goal.timed and design not in self._measured
+
     def latency(self, design: Design) -> float | None:
         """Measured once, and only if the goal needs it."""
-        if self.goal.timed and design not in self._measured:
+        if self.untimed(design):
             blueprint = self._workload.blueprint(design)
-            self._measured[design] = untrained_milliseconds(blueprint, wait_for_workers)
+            self._measured[design] = untrained_milliseconds(blueprint, self._quiet.wait)
             self._estimate.learn(design, self._measured[design])
         return self._measured.get(design)
 
@@ -71,8 +75,9 @@ class Gauge:
 
     def way_in(self, space: Space) -> Design:
         """A design within the limits. If there is none, the error has the least cost."""
-        if self.allows(smallest(space)):
-            return smallest(space)
+        passed = (d for d, ms in self._measured.items() if ms <= (self.goal.max_latency or 0))
+        if found := next(filter(self.allows, [smallest(space), *passed]), None):
+            return found
         least = {each: cheapest(space, partial(self._amount, each)) for each in self.goal.limits}
         candidates = [*least.values(), cheapest(space, self._load)]
         if found := next(filter(self.allows, candidates), None):
@@ -84,8 +89,8 @@ class Gauge:
             )
         raise UserError(
             f"no design of {space.name} is within {self._limits}. The least there is "
-            f"{spelled(amounts)}{self._on_processor}, at {smallest(space).imgsz} px. Raise the "
-            "limit, or allow smaller designs with --imgsz or --fix width=0.0625."
+            f"{spelled(amounts)}{self._on_processor}, at {smallest(space).imgsz} px and width "
+            f"{smallest(space).choices['width']:g}. Raise the limit, or make the space smaller."
         )
 
     def _amount(self, measure: Measure, design: Design) -> float:

@@ -15,6 +15,7 @@ from nas.agendas.search import SearchAgenda
 from nas.confirmation import pretrained
 from nas.gauge import Gauge
 from nas.machine import Machine, slowness, this_processor
+from nas.quiet import Quiet
 from nas.request import Request
 from nas.results import SearchResult
 from nas.screen.plan import print_data, print_plan
@@ -31,6 +32,7 @@ from nas.tuning.tuner import posting, run_trials
 from nas.workload import Workload
 from nas.writing_up import write_up
 from nas.your_model import YourModel
+from search_spaces.design import Design
 from search_spaces.errors import UserError
 from trials.devices import using_threads
 
@@ -70,7 +72,9 @@ def _search_on(machine: Machine, request: Request, began: float, dry_run: bool) 
     budget = Budget(request.seconds, overhead, request.trials, machine.workers, slow)
     elsewhere = partial(remote_step_seconds, machine=machine, posting=posting(machine, plugin))
     workload = Workload(request.dataset, request.recipe, elsewhere if machine.depot else None)
-    gauge = Gauge(request.goal, workload, this_processor())
+    deadline, interrupted = began + request.seconds - closing, threading.Event()
+    quiet = Quiet(deadline, interrupted, cluster=bool(machine.depot))
+    gauge = Gauge(request.goal, workload, this_processor(), quiet)
     planner = Planner(
         request.space,
         workload.steps_per_epoch,
@@ -90,8 +94,10 @@ def _search_on(machine: Machine, request: Request, began: float, dry_run: bool) 
         folder.write(record)
         request.checkpoints.keep_in(folder)
         with SearchProgress() as progress:
-            bench = Bench(folder, record, workload, gauge, machine, slow, progress, plugin)
-            last = _train(request, planner, bench, began + request.seconds - closing)
+            bench = Bench(
+                folder, record, workload, gauge, machine, slow, progress, plugin, interrupted
+            )
+            last = _train(request, planner, bench, deadline)
         run = write_up(request, yours, machine, timed=not bench.interrupted.is_set())
     _raise_if_cut_short(last, run)
     trials = tuple(run.trials)
@@ -111,6 +117,8 @@ def _show_plan(
     if record := request.earlier:
         run = read_run(request.folder)
         trials = run.trials
+        for trial in trials + run.repeats:
+            Design.stored(trial.design.choices, f"{request.folder.path}: choices")
         gauge.recall(trials + run.repeats)
         preparing.recall_timings(request, record, trials, workload, machine)
         title, advice = "Plan, resumed", preparing.longer_run_advice(request, record, planner)

@@ -8,7 +8,7 @@ from nas.store.records import FolderRecord
 from nas.store.run import Run
 from nas.strategy.trial import Trial
 from search_spaces.blueprint import Blueprint
-from search_spaces.choices import STOCK, checked, unknown
+from search_spaces.choices import STOCK, unknown
 from search_spaces.design import Design
 from search_spaces.errors import UserError
 from search_spaces.space_file import load_space
@@ -40,7 +40,8 @@ def open_source(source: str | Path, pick: str | None) -> Source:
 def from_trial(run: Run, trial: Trial) -> Source:
     """The trial's design, with the weights of its best seed on validation data."""
     trial = run.best_seed(trial)
-    design, weights = _checked(trial.design, run.folder.path), run.folder.weights(trial)
+    design = Design.stored(trial.design.choices, f"{run.folder.path}: choices")
+    weights = run.folder.weights(trial)
     kept = weights if trial.score and weights.exists() else None
     blueprint = Blueprint(design, run.record.data.classes, trial.shape)
     return Source(
@@ -57,7 +58,7 @@ def from_trial(run: Run, trial: Trial) -> Source:
 
 def from_model(folder: ModelFolder) -> Source:
     record = folder.read()
-    design = _checked(Design.of(record.choices), folder.path)
+    design = Design.stored(record.choices, f"{folder.path}: choices")
     blueprint = Blueprint(design, record.data.classes, record.shape)
     weights = folder.weights if record.validation else None
     return Source(
@@ -97,11 +98,9 @@ def _from_run(folder: RunFolder, pick: str) -> Source:
     if trial := (by_id | {str(each.number): each for each in trials} | named).get(pick):
         return from_trial(run, trial)
     if pick in ("best", "lean"):
-        raise UserError(f"{folder.path}: no trial has finished. Repeat the search to resume it.")
+        within = " within the limits" * bool(run.record.goal.limits)
+        raise UserError(
+            f"{folder.path}: no trial{within} has finished. Repeat the search to resume it."
+        )
     known = [*named, f"trials 0 to {len(trials) - 1}"]
     raise UserError(f"--pick: {unknown('pick', pick, known)}")
-
-
-def _checked(design: Design, folder: Path) -> Design:
-    """A folder may be someone else's, and choices end up in Ultralytics' parser."""
-    return Design.of({k: checked(k, v, f"{folder}: {k}") for k, v in design.items})

@@ -172,8 +172,9 @@ def _unconfirmed(trials: Sequence[Trial]) -> list[str]:
 
 def search_method(record: RunRecord) -> str:
     epochs = counted(record.plan.epochs, "epoch")
+    every = "All scored designs" if record.plan.stops else "All designs"
     method = (
-        f"All designs, references too, were trained {record.origin} for {epochs} "
+        f"{every}, references too, were trained {record.origin} for {epochs} "
         f"on one seed, and scored on {len(record.data.split['val']):,} validation images at NMS "
         f"{record.recipe.nms_iou}. ± is the standard error from those images. The highest of many "
         "scores is likely too good."

@@ -78,7 +78,7 @@ class Blueprint:
                 "Upgrade steelnas."
             )
         where = f"{path}: {KEY}.choices"
-        design = Design.of({k: checked(k, v, f"{where}.{k}") for k, v in ours["choices"].items()})
+        design = Design.stored(ours["choices"], where)
         size, names = ours.get("input_size"), content.get("names")
         if not isinstance(size, list) or len(size) != 2:
             raise UserError(f"{path}: {KEY}.input_size: expected [height, width].")

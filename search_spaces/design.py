@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from search_spaces.choices import STAGES, STOCK, Value, block_options
+from search_spaces.choices import STAGES, STOCK, Value, block_options, checked
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,11 @@ class Design:
         for option in {"odconv_kernels", "wavelet", "wavelet_levels"} - used:
             del values[option]
         return cls(tuple(values.items()))
+
+    @classmethod
+    def stored(cls, choices: Mapping[Any, Any], where: str) -> "Design":
+        """From a file, which may be someone else's: choices end up in Ultralytics' parser."""
+        return cls.of({name: checked(name, v, f"{where}.{name}") for name, v in choices.items()})
 
     @property
     def choices(self) -> dict[str, Any]:

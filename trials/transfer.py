@@ -13,12 +13,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from ultralytics.nn.modules import SPPF, C3k2, Concat
+from ultralytics.nn.modules import SPPF, C3k2
 from ultralytics.utils.torch_utils import initialize_weights
 
 from search_spaces.blueprint import Blueprint
 from search_spaces.bridge import KEY
-from search_spaces.choices import STAGES, STOCK, checked
+from search_spaces.choices import STAGES, STOCK
 from search_spaces.design import Design
 from search_spaces.errors import UserError
 from search_spaces.layout import layout, roles
@@ -48,7 +48,7 @@ def convert(checkpoint: Checkpoint) -> tuple[Start, dict[str, Tensor]]:
         width=design.choices["width"] if KEY in model.yaml else len(stem) / _STEM_CHANNELS,
         classes=checkpoint.classes,
         blocks={role: row[2] for role, row in _rows(design).items()},
-        joins=_joins(model, design, stem.shape[1]),
+        joins=_joins(_inputs(model, design, stem.shape[1])),
     )
     return start, tensors
 
@@ -57,7 +57,8 @@ def convert(checkpoint: Checkpoint) -> tuple[Start, dict[str, Tensor]]:
 def load_into(model: Any, blueprint: Blueprint, weights: StartingWeights) -> float:
     """Returns the share of the inference model's parameters that came from the checkpoint."""
     start, design, stored = weights.start, blueprint.design, load_tensors(weights.file)
-    joins, loaded, total = _joins(model, design, 3), 0.0, 0
+    inputs = _inputs(model, design, 3)
+    joins, loaded, total = _joins(inputs), 0.0, 0
     for place, layer in _layers(model, design).items():
         role = place.removeprefix("aux ")
         tensors = {k.partition("/")[2]: v for k, v in stored.items() if k.startswith(f"{role}/")}
@@ -65,7 +66,7 @@ def load_into(model: Any, blueprint: Blueprint, weights: StartingWeights) -> flo
         classes = _same_classes(start, blueprint) if role.startswith("class") else None
         copy = partial(_copy, tensors=tensors, join=join, classes=classes)
         if start.blocks.get(role) in ("C3k2", "SPPF") and hasattr(layer, "start_from"):
-            stock = stock_block(design, role, _input_channels(model, design, role))
+            stock = stock_block(design, role, inputs[role].shape[1])
             # What the checkpoint left random in the stock block is random here too.
             share = _changed(stock, copy) * _changed(layer, methodcaller("start_from", stock))
         else:
@@ -98,7 +99,7 @@ def _design_of(checkpoint: Checkpoint) -> Design:
     if model.is_fused():
         raise UserError(f"{where}: it is fused for inference. Use the file that training wrote.")
     if KEY in model.yaml:
-        return Design.of({k: checked(k, v, where) for k, v in model.yaml[KEY]["choices"].items()})
+        return Design.stored(model.yaml[KEY]["choices"], f"{where}: choices")
     stock = Design.of({})
     kinds = [row[2].removeprefix("nn.") for row in _rows(stock).values()]
     if [type(layer).__name__ for layer in model.model] != kinds or model.model[-1].reg_max != 16:
@@ -122,24 +123,21 @@ def _layers(model: Any, design: Design) -> dict[str, Any]:
     return found
 
 
-def _inputs(model: Any, channels: int) -> list[Any]:
-    """What each layer is given, for a blank image."""
+def _inputs(model: Any, design: Design, channels: int) -> dict[str, Any]:
+    """What the layer of each role is given, for a blank image."""
     seen: list[Any] = []
     hooks = [m.register_forward_pre_hook(lambda _, x: seen.append(x[0])) for m in model.model]
     with torch.no_grad():
         model.eval()(torch.zeros(1, channels, 32, 32))
     for hook in hooks:
         hook.remove()
-    return seen
+    return dict(zip(roles(design), seen, strict=True))
 
 
-def _joins(model: Any, design: Design, channels: int) -> dict[str, int]:
-    following = zip(roles(design)[1:], model.model, _inputs(model, channels), strict=False)
-    return {role: int(x[0].shape[1]) for role, layer, x in following if isinstance(layer, Concat)}
-
-
-def _input_channels(model: Any, design: Design, role: str) -> int:
-    return int(_inputs(model, 3)[roles(design).index(role)].shape[1])
+def _joins(inputs: dict[str, Any]) -> dict[str, int]:
+    """For each layer that follows a concatenation, the channels of its first part."""
+    following = zip(list(inputs)[1:], inputs.values(), strict=False)
+    return {role: int(x[0].shape[1]) for role, x in following if isinstance(x, list)}
 
 
 def _same_classes(start: Start, blueprint: Blueprint) -> _Pairs:

@@ -3,13 +3,14 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import Enum
 from threading import Event
 
 from nas.durations import format_duration
 from nas.gauge import Gauge
 from nas.machine import Machine
+from nas.quiet import CutShort
 from nas.screen.progress import SearchProgress
 from nas.store.folders import RunFolder
 from nas.store.ledger import Ledger
@@ -50,8 +51,8 @@ class Bench:
     machine: Machine
     slowness: float  # Of the work that is not training.
     progress: SearchProgress
-    plugin: Plugin | None = None
-    interrupted: Event = field(default_factory=Event)
+    plugin: Plugin | None
+    interrupted: Event
 
 
 class Agenda(ABC):
@@ -89,7 +90,10 @@ class Agenda(ABC):
         lost = (self.ledger.trials[number] for number in self._lost - self._done.keys())
         trial = next((each for each in lost if each.state == "WAITING"), None)
         if trial is None and not self._drained:
-            trial = self._next()
+            try:
+                trial = self._next()
+            except CutShort:
+                self.must_stop()
         if trial is None:
             self._drained = True
             return None

@@ -25,8 +25,10 @@ class Reserve:
     def longest_trial(self, trials: list[Trial], deadline: float) -> float:
         """The seconds that a new trial may take, and leave time to confirm today's picks, or it."""
         bench, confirming = self._bench, self._confirming
-        if not confirming.seeds or confirming.grid or not picks(trials):
+        if not confirming.seeds or confirming.grid:
             return deadline - self.expected - time.monotonic()
+        if not picks(trials):  # Every reference may be over a limit, and a pick comes first.
+            return (deadline - time.monotonic()) / 2
         wanted = self._wanted(trials, bench.gauge.may_allow)
         most = self._longest / MARGIN
         lineup = fitted(wanted, lambda each: self._seconds(each, trials) <= most, len(trials))
@@ -41,8 +43,15 @@ class Reserve:
         """The largest lineup that fits the time left. A grid is never cut."""
         if self._confirming.grid:
             return grid_lineup(self._bench.record.sized_space, trials, self._confirming)
+        gauge = self._bench.gauge
+
+        def allowed(design: Design) -> bool:
+            """A control that there is no time to measure will not be trained either."""
+            hurried = time.monotonic() + self._concluding > deadline
+            return gauge.may_allow(design) if hurried else gauge.allows(design)
+
         return fitted(
-            self._wanted(trials, self._bench.gauge.allows),
+            self._wanted(trials, allowed),
             lambda each: (
                 _LAST_MARGIN * self._seconds(each, trials) <= max(deadline - time.monotonic(), 0)
             ),
@@ -60,8 +69,7 @@ class Reserve:
             return 0
         between = _CHANGE_OVER_SECONDS * bench.slowness
         times = [bench.workload.seconds(design, lineup.epochs) + between for design in missing]
-        untimed = set(missing) - {trial.design for trial in trials}
-        timing = len(untimed) * LATENCY_SECONDS * bench.slowness * bench.record.goal.timed
+        timing = sum(map(bench.gauge.untimed, set(missing))) * LATENCY_SECONDS * bench.slowness
         chores = self._concluding + timing + testing_seconds(bench, lineup)
         return makespan(times, bench.machine.workers) + chores
 

@@ -62,6 +62,7 @@ class SearchAgenda(Agenda):
         if not self.bench.record.plan.stops or spared or update.score or number not in self._done:
             return False
         if stopping := should_stop(trials[number], update.curve, trials):
+            self._failures = 0
             self._ended(self.ledger.prune(number, update.curve, update.seconds))
         return stopping
 
@@ -86,8 +87,12 @@ class SearchAgenda(Agenda):
         """The most predicted seconds that a design may take, if it starts now."""
         if self._deadline == math.inf:
             return math.inf
-        timing = LATENCY_SECONDS * self.bench.slowness * self.bench.record.goal.timed
-        return self._reserve.longest_trial(self.ledger.trials, self._deadline - timing) / MARGIN
+        deadline = self._deadline - self._timing
+        return self._reserve.longest_trial(self.ledger.trials, deadline) / MARGIN
+
+    @property
+    def _timing(self) -> float:
+        return LATENCY_SECONDS * self.bench.slowness * self.bench.record.goal.timed
 
     def _full(self) -> Ending | None:
         if self._proposer.exhausted(self.ledger.trials):
@@ -117,7 +122,11 @@ class SearchAgenda(Agenda):
             for design in islice(proposals, _MOST_TOO_SLOW):
                 if self.bench.interrupted.is_set() or self._longest_trial() < least:
                     return None
-                if self.bench.gauge.allows(design):
+                # Measuring takes time too.
+                if (
+                    self.bench.gauge.allows(design)
+                    and self._seconds(design) <= self._longest_trial() + self._timing
+                ):
                     return design
         return None if self._quickest in self._tried() else self._quickest
 
@@ -158,5 +167,5 @@ class SearchAgenda(Agenda):
             if each.score and each.number not in kept and not self.bench.record.grid:
                 folder.weights(each).unlink(missing_ok=True)
                 folder.detections(each).unlink(missing_ok=True)
-        write_trials(folder, trials)
+        write_trials(folder, trials, self.bench.record.processor)
         self.bench.progress.show_front(trials, changed=trial in front(trials))

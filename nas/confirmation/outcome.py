@@ -103,7 +103,7 @@ def conclude(
     main = lineup.main if lineup.main and runs.keys() >= set(lineup.main) else None
     others = [pair for pair in lineup.others if runs.keys() >= set(pair)]
     comparisons = tuple(evidence[judged].compare(main, others))
-    if record.familiar and judged not in data.own_splits:
+    if record.may_have_seen(judged):
         comparisons = tuple(replace(each, verdict="withheld") for each in comparisons)
     return Outcome(
         lineup,

@@ -11,7 +11,7 @@ _IMAGES = {"val": "validation images", "test": "test images"}
 def withheld(record: FolderRecord, judged: Split) -> str | None:
     """Why scores on this split can carry no verdict, if they cannot."""
     own = record.data.own_splits
-    if record.familiar and judged not in own:
+    if record.may_have_seen(judged):
         names, consequence = record.familiar, "Every score here may be too high."
     elif record.baseline and not {"val", judged} & set(own):
         names, consequence = (record.baseline.path.name,), "Its score may be far too high."

@@ -144,8 +144,9 @@ def _headline(outcome: Outcome) -> str:
             and not rival.runs[0].over
             and not _beating(outcome, rival)
         ):
-            dearness = rival.gflops / best.gflops if best else 1
-            cost = f", though it needs {dearness:.1f} times best's FLOPs" * (dearness > 1.2)
+            dearness = rival.runs[0].costs[0] / best.runs[0].costs[0] if best else 1
+            word = MEASURES[rival.runs[0].goal.costs[0]].word
+            cost = f", though it has {dearness:.1f} times best's {word}" * (dearness > 1.2)
             return (
                 "Plain YOLO11 is as good as anything found, as far as this data can show: no "
                 f"design is shown to beat {_called(rival)}{cost}."

@@ -15,6 +15,9 @@ _FEWEST_SCORES = 3  # Until then, points are drawn at random.
 _DRAWN, _LISTED = 600, 4096  # A grid this small is searched whole.
 _CLIMBS, _CLIMBERS, _KEPT = 3, 10, 100
 _MOST_LEADERS = 24
+# The hypervolume reaches this share of each cost's range beyond the dearest point. With less, a
+# gain in the best score would count for almost nothing.
+_MARGIN = 0.25
 _WIDENING = 1.5  # Of the model's doubt. One best fit is too sure of itself.
 _OVERLOAD = 1e4  # Per unit of log load. It outweighs any worth, and leads back within the limits.
 _KNOWN_COSTS = 8  # Before the first guess.
@@ -23,15 +26,9 @@ _MOST_FRUITLESS_QUOTES = 24
 
 class Choice:
     def __init__(
-        self,
-        grid: Grid,
-        history: History,
-        random: np.random.Generator,
-        among: Codes | None,
-        margin: float,
+        self, grid: Grid, history: History, random: np.random.Generator, among: Codes | None
     ) -> None:
         self._grid, self._history, self._random = grid, history, random
-        self._margin = margin
         self._whole = among is not None or grid.size <= _LISTED
         if among is None:
             among = grid.everything() if self._whole else grid.draw(_DRAWN, random)
@@ -88,13 +85,11 @@ class Choice:
         if model is None:
             return lambda codes, _: self._random.random(len(codes))
         drawn = prices(self._start)
-        rivals = np.r_[history.complete, history.pending]
-        costs = np.r_[history.costs, prices(self._filled(history.pending)).costs]
+        rivals = np.r_[history.complete[history.feasible], history.pending]
+        costs = np.r_[history.costs[history.feasible], prices(self._filled(history.pending)).costs]
         allowed = drawn.costs[drawn.log_load <= 0]
         seen = np.r_[allowed, costs] if len(allowed) else np.r_[drawn.costs, costs]
-        worst = seen.max(axis=0) + self._margin * np.where(
-            np.ptp(seen, axis=0), np.ptp(seen, axis=0), 1
-        )
+        worst = seen.max(axis=0) + _MARGIN * np.where(np.ptp(seen, axis=0), np.ptp(seen, axis=0), 1)
         floor = min(history.scores.min(), model.predict(self._start).median.min())
         stairs = Staircase(model.predict(rivals).median, costs, floor, worst)
         self._leaders = self._random.permutation(rivals[stairs.leaders])[:_MOST_LEADERS]

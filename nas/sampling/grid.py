@@ -31,7 +31,7 @@ class Axis:
 
     def __init__(self, distribution: BaseDistribution) -> None:
         self.categorical = isinstance(distribution, CategoricalDistribution)
-        self.levels = _levels(distribution)
+        self._distribution, self.levels = distribution, _levels(distribution)
         count = len(self.levels)
         numbers = all(isinstance(v, Real) and not isinstance(v, bool) for v in self.levels)
         ranks = np.argsort(np.argsort(self.levels)) if numbers else np.zeros(count)
@@ -42,9 +42,12 @@ class Axis:
         )
 
     def code(self, value: Any) -> int:
-        if self.categorical:
-            return self.levels.index(value) if value in self.levels else FOREIGN
-        return int(np.abs(np.array(self.levels) - value).argmin())
+        if not self.categorical:
+            return int(np.abs(np.array(self.levels) - value).argmin())
+        try:
+            return int(self._distribution.to_internal_repr(value))
+        except ValueError:
+            return FOREIGN
 
 
 class Grid:

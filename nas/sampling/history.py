@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from optuna.trial import FrozenTrial, TrialState
 
 from nas.sampling.grid import Codes, Floats, Grid
@@ -22,6 +23,7 @@ class History:
     scores: Floats
     doubts: Floats  # The variance of each forecast.
     costs: Floats  # Of the complete trials.
+    feasible: NDArray[np.bool_]  # Likewise. The others teach, but are no part of the front.
     pending: Codes
 
     @property
@@ -48,6 +50,9 @@ class History:
             scores=np.r_[-losses[:, 0], [-signs[0] * value for value, _ in stopped.values()]],
             doubts=np.r_[np.zeros(len(complete)), [doubt for _, doubt in stopped.values()]],
             costs=losses[:, 1:],
+            feasible=np.array(
+                [max(t.constraints.values(), default=0) <= 0 for t in finished], bool
+            ),
             pending=codes[rows[TrialState.RUNNING] + rows[TrialState.WAITING]],
         )
 

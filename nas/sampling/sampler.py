@@ -27,15 +27,16 @@ class FrontSampler(BaseSampler):
     """For studies whose first objective is a noisy score, and whose others are known beforehand.
 
     It proposes the point with the most expected hypervolume gain per unit of effort, and no point
-    twice. When none is left it stops the study, and prunes the trial that asked.
+    twice. When none of `space` is left it stops the study, and prunes the trial that asked.
+    A numeric range counts as at most 1,025 levels. Optuna draws at random any value that a trial
+    asks for outside the space, or with another range, and such a trial may be a repeat.
 
     Args:
-        quote: A point's exact costs, effort and load. Without it, costs are learnt from the trials.
+        quote: A point's exact costs, effort and load. It needs `space`. Without it, costs are
+            learnt from the trials.
         space: Without it, the space is what the trials have asked for so far.
         quotes_per_proposal: For a slow `quote`, which should cache. Other points get a guess.
         among: The only points that exist, where the space has gaps.
-        margin: How far beyond the dearest point the hypervolume reaches, in each cost's range. The
-            farther, the more the best score counts against the cheap end of the front.
     """
 
     def __init__(
@@ -46,7 +47,6 @@ class FrontSampler(BaseSampler):
         seed: int | None = None,
         quotes_per_proposal: int | None = None,
         among: Sequence[Params] | None = None,
-        margin: float = 0.03,
     ) -> None:
         self._quote, self._space, self._quotes, self._among = (
             quote,
@@ -54,7 +54,8 @@ class FrontSampler(BaseSampler):
             quotes_per_proposal,
             among,
         )
-        self._margin = margin
+        if (quote or among) and not space:
+            raise ValueError("`quote` and `among` need a `space`.")
         self._seed = np.random.SeedSequence(seed).entropy
         self._independent = RandomSampler(seed)
         self._grid = Grid({})
@@ -76,7 +77,13 @@ class FrontSampler(BaseSampler):
             return {}
         with _PROPOSING:
             others = [_as_proposed(t) for t in study.get_trials(False) if t.number != trial.number]
+            if not self._space:  # One that failed in its first draws says nothing of the rest.
+                others = [
+                    t for t in others if t.state != TrialState.FAIL or _PROPOSED in t.system_attrs
+                ]
             params = self._propose(study, others, search_space)
+            if params is None and not self._space:
+                return {}  # The objective may yet ask for something new.
             if params is None:
                 with suppress(RuntimeError):  # With ask and tell there is no loop to stop.
                     study.stop()
@@ -103,7 +110,7 @@ class FrontSampler(BaseSampler):
         history = History.of(grid, trials, signs)
         random = np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=[len(trials)]))
         among = grid.encode(self._among) if self._among else None
-        choice = Choice(grid, history, random, among, self._margin)
+        choice = Choice(grid, history, random, among)
         if self._quote is None:
             costs = guess(grid, history.complete, history.costs)
             best = choice.best(lambda codes: Prices(costs(codes), *np.zeros((2, len(codes)))))
@@ -116,7 +123,8 @@ class FrontSampler(BaseSampler):
 
 
 def _as_proposed(trial: FrozenTrial) -> FrozenTrial:
-    if trial.state not in (TrialState.RUNNING, TrialState.WAITING):
+    """An unfinished or failed trial may not have asked for all of its parameters."""
+    if trial.state in (TrialState.COMPLETE, TrialState.PRUNED):
         return trial
     whole, notes = copy(trial), trial.system_attrs
     whole.params = notes.get(_PROPOSED, {}) | notes.get("fixed_params", {}) | trial.params

@@ -103,6 +103,10 @@ class FolderRecord(Record):
     familiar: tuple[str, ...] = ()  # The starts that have this data's class names.
     baseline: BaselineRecord | None = None
 
+    def may_have_seen(self, split: Split) -> bool:
+        """Whether the starting weights were probably trained on it."""
+        return bool(self.familiar) and split not in self.data.own_splits
+
     @property
     def origin(self) -> str:
         return f"from {' or '.join(start.name for start in self.starts) or 'scratch'}"

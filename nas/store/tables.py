@@ -32,23 +32,23 @@ _COLUMNS = [
 ]
 
 
-def write_trials(folder: RunFolder, trials: Sequence[Trial]) -> None:
-    write_text(folder.path / "trials.csv", _trials_csv(trials))
+def write_trials(folder: RunFolder, trials: Sequence[Trial], processor: str) -> None:
+    write_text(folder.path / "trials.csv", _trials_csv(trials, processor))
 
 
 def write_tables(run: Run) -> None:
-    write_trials(run.folder, run.trials)
+    write_trials(run.folder, run.trials, run.record.processor)
     write_text(run.folder.path / "summary.json", json.dumps(_summary(run), indent=1))
     if run.ablation:
         write_text(run.folder.path / "ablation.csv", run.ablation.csv())
         write_text(run.folder.path / "ablation.tex", run.ablation.latex(run.record.data.title))
 
 
-def _trials_csv(trials: Sequence[Trial]) -> str:
+def _trials_csv(trials: Sequence[Trial], processor: str) -> str:
     on_front = set(front(trials))
     text = io.StringIO()
     writer = csv.DictWriter(
-        text, [*_COLUMNS, *STOCK, "failure", "loaded", "latency_ms", "over_limits"]
+        text, [*_COLUMNS, *STOCK, "failure", "loaded", "over_limits", "latency_ms", "processor"]
     )
     writer.writeheader()
     for trial in trials:
@@ -66,7 +66,8 @@ def _trials_csv(trials: Sequence[Trial]) -> str:
         )
         row: dict[str, object] = dict(zip(_COLUMNS, values, strict=True))
         row |= trial.design.choices | {"failure": trial.failure, "loaded": trial.loaded}
-        writer.writerow(row | {"latency_ms": trial.latency, "over_limits": " ".join(trial.over)})
+        row |= {"latency_ms": trial.latency, "processor": trial.latency and processor}
+        writer.writerow(row | {"over_limits": " ".join(trial.over)})
     return text.getvalue()
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
 from typing import Literal, cast
 
 from search_spaces.choices import unknown
@@ -10,6 +11,7 @@ from search_spaces.errors import UserError
 
 Measure = Literal["flops", "params", "latency"]
 Amounts = Mapping[Measure, float]  # In GFLOPs, parameters and milliseconds.
+_ROUNDING_UP = Context(prec=3, rounding=ROUND_CEILING)
 
 
 @dataclass(frozen=True)
@@ -21,9 +23,9 @@ class Names:
 
 
 MEASURES: dict[Measure, Names] = {
-    "flops": Names("FLOPs", "GFLOPs", "--max-gflops", "{:.3g} GFLOPs"),
+    "flops": Names("FLOPs", "GFLOPs", "--max-gflops", "{:g} GFLOPs"),
     "params": Names("parameters", "Parameters", "--max-params", "{:,.0f} parameters"),
-    "latency": Names("latency", "Latency (ms)", "--max-latency", "{:.3g} ms"),
+    "latency": Names("latency", "Latency (ms)", "--max-latency", "{:g} ms"),
 }
 
 
@@ -62,4 +64,8 @@ class Goal:
 
 
 def spelled(amounts: Amounts) -> str:
-    return " and ".join(MEASURES[each].form.format(amount) for each, amount in amounts.items())
+    """Rounded up, so that a figure given back as a limit lets its design pass."""
+    rounded = {m: _ROUNDING_UP.create_decimal(str(amount)) for m, amount in amounts.items()}
+    return " and ".join(
+        MEASURES[m].form.format(amounts[m] if m == "params" else float(rounded[m])) for m in amounts
+    )

@@ -17,7 +17,6 @@ from search_spaces.design import Design
 from search_spaces.space import Space
 
 _QUOTES = 2  # Counting a new design's costs takes up to 0.3 s.
-_MARGIN = 1.0  # The most accurate design is the one that ships, so gains there must count.
 
 
 class Proposer:
@@ -32,7 +31,7 @@ class Proposer:
         self._space, self._goal, self._amounts, self._effort = space, goal, amounts, effort
         self._distributions, self._allowance = distributions(space), math.inf
         self._sampler = FrontSampler(
-            self._quote, self._distributions, seed=seed, quotes_per_proposal=_QUOTES, margin=_MARGIN
+            self._quote, self._distributions, seed=seed, quotes_per_proposal=_QUOTES
         )
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         self._as_optuna = cache(self._convert)
@@ -72,4 +71,5 @@ class Proposer:
             },
             values=[trial.map50, *map(math.log, trial.costs)] if trial.score else None,
             user_attrs={CURVE: trial.curve},
+            constraints={"limits": len(trial.over)},
         )

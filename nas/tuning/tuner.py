@@ -112,7 +112,7 @@ class _Searcher(Searcher):
 
 class _Scheduler(FIFOScheduler):
     def __init__(self, desk: _Desk) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._desk = desk
 
     def on_trial_result(self, tune_controller: Any, trial: Any, result: Any) -> str:

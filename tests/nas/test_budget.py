@@ -12,7 +12,7 @@ from nas.strategy.trial import Trial
 from search_spaces.cost import Cost
 from trials.records import Score, Update
 
-START_UP, CHANGE_OVER, WRITING_UP = 10, 1, 9  # Seconds on a fast core.
+START_UP, PROPOSING, CHANGE_OVER, TIMING, WRITING_UP = 10, 0.4, 0.6, 4, 9  # Seconds on a fast core.
 
 
 class WrittenUp(Exception):
@@ -44,6 +44,7 @@ def share_used(monkeypatch, plates, tmp_path):
             running: dict[Trial, tuple[float, float]] = {}
             while not agenda.must_stop():
                 while len(running) < workers and (trial := agenda.start_next()):
+                    now[0] += PROPOSING * slowness
                     job = agenda.work_for(trial)[0]
                     seconds = step_seconds(job) * (3 * job.epochs + 12) * random.gauss(1.1, 0.04)
                     running[trial] = now[0] + CHANGE_OVER * slowness + seconds, seconds
@@ -57,6 +58,10 @@ def share_used(monkeypatch, plates, tmp_path):
                 skill = 0.7 + 0.02 * math.log(trial.gflops) + random.gauss(0, 0.012)
                 score = Score(skill, 0.012, (), 0.2, 0.5, 0.5, 0.3)
                 agenda.hear(trial.number, Update(1, seconds, 1.0, score))
+
+        def milliseconds(blueprint, _):
+            now[0] += TIMING * slowness
+            return cost_of(blueprint).gflops * 20 * random.lognormvariate(0, 0.2)
 
         def write_up(request, *_, timed):
             now[0] += WRITING_UP * slowness
@@ -73,6 +78,7 @@ def share_used(monkeypatch, plates, tmp_path):
             monkeypatch.setattr(name, lambda: now[0])
         monkeypatch.setattr("nas.workload.cost_of", cost_of)
         monkeypatch.setattr("nas.workload.step_seconds", step_seconds)
+        monkeypatch.setattr("nas.gauge.untrained_milliseconds", milliseconds)
         monkeypatch.setattr(searching, "slowness", lambda: slowness)
         monkeypatch.setattr(searching, "run_trials", run_trials)
         monkeypatch.setattr(searching, "write_up", write_up)
@@ -105,3 +111,8 @@ def test_a_search_takes_85_to_100_percent_of_its_time(
     print(f"SHARE {minutes} {step} {workers} {slowness} {seeds}: {share:.3f}", share_used.confirmed)
     assert 0.85 <= share <= 1
     assert bool(share_used.confirmed) == bool(seeds) and not share_used.unconfirmed
+
+
+def test_so_does_one_that_measures_latencies(share_used):
+    assert 0.85 <= share_used(10, 0.2, 2, cost="latency", max_latency=0.5) <= 1
+    assert share_used.confirmed and not share_used.unconfirmed

@@ -96,8 +96,9 @@ def test_a_run_keeps_its_goal_and_its_processor(search_with, sizes, stopwatch, m
 def test_limits_that_nothing_meets_name_the_least_cost(search_with, sizes, stopwatch, tmp_path):
     everything = search_with(space=sizes, trials=12, out=tmp_path / "all").trials
     least = min(each.gflops for each in everything), min(each.params for each in everything)
-    with pytest.raises(UserError, match=f"{least[0]:.3g} GFLOPs and {least[1]:,} parameters"):
+    with pytest.raises(UserError, match=f"GFLOPs and {least[1]:,} parameters") as error:
         search_with(space=sizes, max_gflops=1e-6, max_params=1.5)
+    assert least[0] <= float(re.search(r"is (\S+) GFLOPs", str(error.value))[1]) < 1.01 * least[0]
     with pytest.raises(UserError, match=r"0\.5 ms on one thread of Abacus 9"):
         search_with(space=sizes, max_latency=0.1)
     assert not (tmp_path / "run").exists()
@@ -150,3 +151,8 @@ def test_a_start_over_a_limit_is_refused(search_with, tmp_path):
     start = export("yolo11s", tmp_path / "start.yaml")
     with pytest.raises(UserError, match=r"--start: .* 9,4[\d,]+ parameters, which is over"):
         search_with(start=[start], max_params=1e6)
+
+
+def test_slow_references_over_a_limit_leave_time_for_a_pick(search_with, sizes):
+    result = search_with(space=sizes, seconds=300, max_params=1e6, time="10m", seeds=3)
+    assert result.picks["best"].params <= 1e6

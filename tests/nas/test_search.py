@@ -127,6 +127,8 @@ def test_tune_stops_a_hopeless_trial_which_is_pruned_and_off_the_front(
     assert states(tmp_path) == ["COMPLETE", "COMPLETE", "PRUNED", "COMPLETE"]
     assert [len(trial.curve) for trial in found.trials] == [4, 4, 1, 4]
     assert (rows(tmp_path)[2]["on_front"], rows(tmp_path)[2]["map50"]) == ("False", "")
+    study = optuna.load_study(study_name="search", storage=f"sqlite:///{tmp_path}/study.db")
+    assert {each.number for each in study.best_trials} == {each.number for each in found.front}
     assert all(float(row["latency_ms"]) > 0 for row in rows(tmp_path))
     assert "3 designs trained, 1 stopped early" in capsys.readouterr().out
     assert not list(tmp_path.glob("artifacts/search-2*"))

@@ -1,10 +1,13 @@
 """Mistakes get one message, before Ray starts and before anything is written."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from nas import searching
+from nas.export import export
 from nas.search import search
 from nas.store.folders import RunFolder
 from search_spaces.errors import UserError
@@ -103,4 +106,21 @@ def test_a_run_of_a_later_version_is_refused(resume, copied):
     record = copied / "run.json"
     record.write_text(record.read_text().replace('"format": 1', '"format": 99'))
     with pytest.raises(UserError, match="later steelnas"):
+        resume()
+
+
+def test_a_study_that_names_code_for_a_block_is_refused(resume, copied, tmp_path):
+    with closing(sqlite3.connect(copied / "study.db")) as study, study:
+        study.execute(
+            "update trial_user_attributes set value_json = replace(value_json, 'C3k2', 'eval')"
+        )
+    for command in (resume, lambda: export(copied, tmp_path / "model.onnx")):
+        with pytest.raises(UserError, match=r"choices\.layer2: unknown value 'eval'"):
+            command()
+
+
+def test_a_damaged_study_is_not_blamed_on_the_disk(resume, copied):
+    study = copied / "study.db"
+    study.write_bytes(study.read_bytes()[:200] + b"\xff" * 50_000)
+    with pytest.raises(UserError, match=r"study\.db: cannot be used: .*malformed\.$"):
         resume()

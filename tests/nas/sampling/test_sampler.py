@@ -67,7 +67,7 @@ def test_without_quotes_it_learns_the_costs():
 def test_a_conditional_space_is_tried_once_through_and_then_the_study_stops():
     def objective(trial):
         deep = trial.suggest_categorical("deep", [False, True])
-        return trial.suggest_int("depth", 1, 4) if deep else float("nan")
+        return trial.suggest_int("depth", 1, 4) if deep else 0
 
     space = {"deep": CategoricalDistribution([False, True]), "depth": IntDistribution(1, 4)}
     study = study_of(FrontSampler(space=space, seed=0), "maximize")
@@ -143,3 +143,28 @@ def test_a_pickled_study_goes_on_alike():
 def test_a_quote_of_the_wrong_length_is_named():
     with pytest.raises(ValueError, match="needs 1 costs"):
         searched(FrontSampler(lambda _: Quote([1, 2]), LAYERS), 1)
+
+
+def test_a_failure_half_way_through_the_parameters_bans_no_other_point():
+    def objective(trial):
+        kind = trial.suggest_categorical("kind", ["a", "b"])
+        if trial.number in (0, 2, 3):
+            raise OSError
+        return trial.suggest_int("n", 1, 99) + 100 * (kind == "b")
+
+    study = study_of(FrontSampler(seed=0), "maximize")
+    study.optimize(objective, 15, catch=OSError)
+    assert len(study.trials) == 15 and study.best_value > 190
+
+
+def test_an_infeasible_trial_does_not_hide_the_points_that_it_dominates():
+    space = {"n": IntDistribution(1, 9), "fast": CategoricalDistribution([False, True])}
+
+    def quote(params):
+        return Quote([params["n"]], load=1 if params["fast"] else 2)
+
+    study = study_of(FrontSampler(quote, space, seed=0))
+    for n, fast in [*((n, False) for n in range(1, 10)), (7, True), (8, True), (9, True)]:
+        ended = {"values": [n + 9 * (not fast), n], "constraints": {"slow": float(not fast)}}
+        study.add_trial(create_trial(params={"n": n, "fast": fast}, distributions=space, **ended))
+    assert study.ask(space).params["n"] in (3, 4, 5)
