@@ -4,6 +4,7 @@ python benchmarks/latency_repeats.py RUN
 """
 
 import sys
+from operator import call
 from pathlib import Path
 
 from trials.privacy import keep_ultralytics_private
@@ -24,7 +25,7 @@ def main() -> None:
     ratios = {"repeated": [], "in the search": [], "trained": []}
     for trial in run.trials:
         source = from_trial(run, trial)
-        idle, again = (untrained_milliseconds(source.blueprint, lambda: None) for _ in range(2))
+        idle, again = (untrained_milliseconds(source.blueprint, call) for _ in range(2))
         ratios["repeated"].append(again / idle)
         ratios["in the search"].append(trial.latency / idle)
         ratios["trained"] += [latency(source) / idle] if source.weights else []

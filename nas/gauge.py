@@ -49,7 +49,7 @@ class Gauge:
         """Measured once, and only if the goal needs it."""
         if self.untimed(design):
             blueprint = self._workload.blueprint(design)
-            self._measured[design] = untrained_milliseconds(blueprint, self._quiet.wait)
+            self._measured[design] = untrained_milliseconds(blueprint, self._quiet.timed)
             self._estimate.learn(design, self._measured[design])
         return self._measured.get(design)
 

@@ -44,6 +44,7 @@ class Workload:
         scored_images = VALIDATIONS * len(dataset.part("val"))
         self._other_steps = _SET_UP_STEPS + _SCORING_PER_STEP * scored_images / batch
         self._test_steps = _LOADING_STEPS + _SCORING_PER_STEP * len(dataset.part("test")) / batch
+        self._trained: dict[Design, float] = {}  # Seconds per step.
         self._times = step_times(self.cost, lambda design: batch * self._pixel_share(design))
 
     def blueprint(self, design: Design) -> Blueprint:
@@ -57,7 +58,7 @@ class Workload:
         return Job(self.blueprint(design), images, self._recipe, epochs, seed)
 
     def seconds(self, design: Design, epochs: int) -> float:
-        return self._times.of(design) * self._steps(epochs)
+        return (self._trained.get(design) or self._times.of(design)) * self._steps(epochs)
 
     def effort(self, design: Design) -> float:
         """In proportion to the time that it usually takes, and the same in every run."""
@@ -89,7 +90,8 @@ class Workload:
 
     def learn_from(self, trials: Sequence[Trial]) -> None:
         for trial in scored(trials):
-            self._times.learn(trial.design, trial.seconds / self._steps(trial.epochs))
+            self._trained[trial.design] = trial.seconds / self._steps(trial.epochs)
+            self._times.learn(trial.design, self._trained[trial.design])
 
     def _pixel_share(self, design: Design) -> float:
         """Of a schedule's pixels, against those of one that never takes smaller inputs."""

@@ -34,13 +34,15 @@ def milliseconds(model: Path) -> float:
     return 1000 * float(np.quantile(times, _QUANTILE))
 
 
-def untrained_milliseconds(blueprint: Blueprint, await_quiet: Callable[[], None]) -> float:
+def untrained_milliseconds(
+    blueprint: Blueprint, timed: Callable[[Callable[[], float]], float]
+) -> float:
+    """`timed` takes the measurement, as often as it sees fit."""
     with tempfile.TemporaryDirectory() as folder:
         weights, exported = Path(folder, "weights"), Path(folder, "model.onnx")
         save_for_inference(_lifelike(blueprint.for_inference()), weights)
         write_onnx(blueprint, weights, exported)
-        await_quiet()
-        return milliseconds(exported)
+        return timed(lambda: milliseconds(exported))
 
 
 @torch.no_grad()

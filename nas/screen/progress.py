@@ -18,7 +18,7 @@ from nas.strategy.trial import Trial
 from trials.records import Update
 
 _SECONDS_BETWEEN_LINES = 60
-_FRONT_ROWS = 12
+_FRONT_ROWS, _FRONT_IN_A_LINE = 12, 5
 
 
 class Bars:
@@ -85,7 +85,9 @@ class SearchProgress(Bars):
             Group("\nThe front so far", table(wording.header(trials), rows, (1, 7)), self._bars)
         )
         if changed and not console.is_terminal:
-            self._log("front: " + ", ".join(f"{t.label} {100 * t.map50:.1f}" for t in leaders))
+            shown = [f"{each.label} {100 * each.map50:.1f}" for each in leaders[:_FRONT_IN_A_LINE]]
+            more = len(leaders) - len(shown)
+            self._log(f"front: {', '.join(shown)}" + f" and {more} more" * bool(more))
 
 
 def _title(trial: Trial) -> str:

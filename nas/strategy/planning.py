@@ -18,11 +18,12 @@ _PLANNED_DESIGNS, _FEWEST_DESIGNS = 14, 9
 _LISTED_COMBINATIONS = 2000
 _REFERENCE_SHARE = 0.4
 _CONFIRMATION_SHARE = 0.6
+_PROPOSED = 0.6  # The sampler favours designs about this far from a random one to the smallest.
 _ROUNDS = 5  # Of trials per worker. With fewer, the last round leaves much of the budget unused.
 MARGIN = 1.1  # On a predicted time: a training that the deadline cuts off is wasted.
 _PICKS_AND_CONTROLS = 6
 # On a fast, idle core.
-CONCLUDING_SECONDS = 15  # Starting Ray again, and the statistics.
+CONCLUDING_SECONDS = 10  # Starting Ray again, and the statistics.
 LATENCY_SECONDS = 5  # Exporting one design, and timing it.
 _LEAST_TOP = 128
 _MOST_EPOCHS = 150
@@ -109,17 +110,19 @@ class Planner:
         """References included."""
         return min(design_count(self.space.sized(top)), self.budget.trials or math.inf)
 
-    def typical_seconds(self, top: int, epochs: int) -> float:
+    def typical_seconds(self, top: int, epochs: int, shrunk: float = 0) -> float:
+        """Of random designs, each shrunk by this share of the way, or until it is allowed."""
         space, random = self.space.sized(top), Random(0)
         versions = (list(shrinking(space, space.sample(random))) for _ in range(7))
-        designs = (next(filter(self.allowed, each), each[-1]) for each in versions)
+        smaller = (each[int(shrunk * len(each)) :] for each in versions)
+        designs = (next(filter(self.allowed, each), each[-1]) for each in smaller)
         return median(self.seconds(design, epochs) for design in designs)
 
     def duration(self, top: int, epochs: int, others: int, confirmed: bool = True) -> float:
         """Of a command that trains the references and this many typical designs."""
         times = [self.seconds(design, epochs) for design in self.unselected(top)]
         others = int(min(others, self.most_designs(top) - len(times)))
-        times += [self.typical_seconds(top, epochs)] * others
+        times += [self.typical_seconds(top, epochs, _PROPOSED)] * others
         search = makespan(times, self.budget.workers)
         confirmation = self._confirmation(top, epochs) if confirmed else 0
         if not self.confirming.grid:
@@ -153,7 +156,10 @@ class Planner:
     def forecast(self, plan: Plan, owed: list[Design], ended: int) -> tuple[int, float]:
         """How many designs this call will train beside those owed, and its duration."""
         times = [self.seconds(design, plan.epochs) for design in owed]
-        typical, reserve = self.typical_seconds(plan.top, plan.epochs), self.reserve(plan)
+        typical, reserve = (
+            self.typical_seconds(plan.top, plan.epochs, _PROPOSED),
+            self.reserve(plan),
+        )
         affordable = (
             (self._training_seconds - reserve) * self.budget.workers - sum(times)
         ) / typical

@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+import time
 from threading import Event
 
 import pytest
@@ -17,12 +18,16 @@ input()
 """
 
 
-def test_it_waits_until_a_worker_rests_and_not_until_it_ends(tmp_path):
+def test_a_timing_counts_once_the_worker_rests_though_it_lives_on(tmp_path):
+    def measure():
+        time.sleep(0.5)
+        return "undisturbed" if (tmp_path / "rests").exists() else "disturbed"
+
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", WORKER, tmp_path / "rests"], **pipes) as worker:
         worker.stdout.readline()
         with pytest.raises(CutShort):
-            Quiet(0, Event(), cluster=False).wait()
-        Quiet(math.inf, Event(), cluster=False).wait()
-        assert (tmp_path / "rests").exists() and worker.poll() is None
+            Quiet(0, Event(), cluster=False).timed(measure)
+        assert Quiet(math.inf, Event(), cluster=False).timed(measure) == "undisturbed"
+        assert worker.poll() is None
         worker.communicate(b"\n")
