@@ -7,7 +7,7 @@ search: .venv/installed
 	$(BIN)/python -m nas.search --space steel
 
 test: .venv/installed
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 faults: .venv/installed
 	$(BIN)/python -m pytest -s tests/faults

@@ -48,9 +48,9 @@ def main() -> None:
         )
     table, random = Table([], costs, curves[:, -1:], None), np.random.default_rng(0)
     orders = [random.permutation(len(trials)) for _ in range(ORDERS)]
-    whole, stopped = ([replay(table, trials, each, stop) for each in orders] for stop in (0, 1))
-    *_, saved = saving(whole, stopped, np.mean)
-    print(f"Over {ORDERS} orders, at equal regret, stopping saves {saved:.0%}.")
+    whole, *stopped = ([replay(table, trials, o, parts) for o in orders] for parts in (0, 1, 2, 3))
+    saved = ", ".join(f"{saving(whole, each, np.mean)[2]:.0%}" for each in stopped)
+    print(f"At equal regret over {ORDERS} orders, stopping at each of those saves {saved}.")
     ideal = np.mean([foreseen(trials, order) for order in orders])
     print(f"Perfect foresight at half of the schedule would save {ideal:.0%}.")
 
@@ -71,13 +71,13 @@ def as_trial(row: dict) -> Trial:
     return Trial(0, design, (0, 0), (), *costs, 0, 0, state="COMPLETE", score=score, curve=curve)
 
 
-def replay(table: Table, trials: list[Trial], order: np.ndarray, stop: bool) -> np.ndarray:
+def replay(table: Table, trials: list[Trial], order: np.ndarray, parts: int) -> np.ndarray:
     """A row per trial: the cost so far, in full trainings, and the regret."""
     finished, cost, curve = [], 0.0, []
     for row in order:
         trial, others = trials[row], [trials[each] for each in finished]
-        looks = (n for n in range(1, len(SCORES)) if should_stop(trial, trial.curve[:n], others))
-        share = next(looks, len(SCORES)) / len(SCORES) if stop else 1
+        stopped = parts and should_stop(trial, trial.curve[:parts], others)
+        share = parts / len(SCORES) if stopped else 1
         finished += [row] * (share == 1)
         cost += share
         curve.append((cost, table.regret(finished)))

@@ -43,7 +43,9 @@ def replay(table: Table, sampler, seed: int, noise: float, trials: int = TRIALS)
     return seen
 
 
-def replay_stopping(table: Table, sampler, seed: int, early_cost: float, budget: int) -> np.ndarray:
+def replay_stopping(
+    table: Table, sampler, seed: int, early_cost: float | None, budget: int
+) -> np.ndarray:
     """A row per finished trial: the cost so far, in full trainings, and the regret."""
     random, finished, cost, curve = np.random.default_rng([seed, 1]), {}, 0.0, []
     study, asked = table.trials(sampler, seed)
@@ -51,7 +53,8 @@ def replay_stopping(table: Table, sampler, seed: int, early_cost: float, budget:
         early, score = table.early[row], table.noisy(row, 0, random)
         trial.set_user_attr(CURVE, [early])
         cheaper = (each for each in finished if (table.costs[each] <= table.costs[row]).all())
-        if hopeless(early, [table.early[each] for each in cheaper], list(finished.values())):
+        rivals = [table.early[each] for each in cheaper]
+        if early_cost and hopeless(early, rivals, list(finished.values())):
             study.tell(trial, state=TrialState.PRUNED)
             cost += early_cost
             continue

@@ -31,17 +31,26 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=8)
     parser.add_argument("--quotes", type=int, help="exact costs per proposal  [default: all]")
     parser.add_argument("--early-cost", type=float, default=12 / 200, help="of a full training")
+    parser.add_argument("--only-stopping", action="store_true")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the peers' runs for reuse")
     parser.add_argument("--out", type=Path, help="a JSON file for the regret curves")
     given = parser.parse_args()
-    table, seeds = read_table(given.table), range(given.seeds)
+    seeds = range(given.seeds)
+    if read_table(given.table).early is not None:
+        with ProcessPoolExecutor() as pool:
+            regret, cost, saved = saving(
+                *zip(*pool.map(partial(stopping, given), seeds), strict=True)
+            )
+        print(f"Stopping reaches a regret of {regret:.2f} for {cost:.1f} full trainings.", end=" ")
+        print(f"It saves {saved:.0%}.\n")
+    if given.only_stopping:
+        return
     with ProcessPoolExecutor() as pool:
         runs = {
             (name, noise): [pool.submit(regrets, given, name, seed, noise) for seed in seeds]
             for name in (*PEERS, OURS)
             for noise in NOISES.values()
         }
-        stopped = table.early is not None and pool.map(partial(stopping, given), seeds)
     curves, speedups = {}, []
     for title, noise in NOISES.items():
         found = {
@@ -54,13 +63,6 @@ def main() -> None:
         curves[noise] = {
             name: np.median(each, axis=0).round(3).tolist() for name, each in tried.items()
         }
-    if stopped:
-        whole = [np.c_[1 : TRIALS + 1, run.result()[0]][:STOPPING_BUDGET] for run in runs[OURS, 0]]
-        regret, cost, saved = saving(whole, list(stopped))
-        print(
-            f"Stopping reaches a regret of {regret:.2f} for the cost of {cost:.1f} full trainings. "
-            f"It saves {saved:.0%}.\n"
-        )
     if given.out:
         given.out.write_text(json.dumps(curves) + "\n")
     print(f"speedup: {speedups[0]:.2f}")
@@ -92,10 +94,13 @@ def regrets(given: argparse.Namespace, name: str, seed: int, noise: float) -> np
     return np.transpose(curves)
 
 
-def stopping(given: argparse.Namespace, seed: int) -> np.ndarray:
+def stopping(given: argparse.Namespace, seed: int) -> list[np.ndarray]:
+    """Without it, and with it."""
     table = read_table(given.table)
-    sampler = our_sampler(table, seed, given.quotes)
-    return replay_stopping(table, sampler, seed, given.early_cost, STOPPING_BUDGET)
+    return [
+        replay_stopping(table, our_sampler(table, seed, given.quotes), seed, cost, STOPPING_BUDGET)
+        for cost in (None, given.early_cost)
+    ]
 
 
 def speedup(curves: dict[str, np.ndarray]) -> float:

@@ -25,6 +25,7 @@ class Outputs:
     weights: Path
     detections: Path
     checkpoint: Path  # Whoever records the score removes it.
+    validations: int = VALIDATIONS
 
 
 class Course:
@@ -33,8 +34,8 @@ class Course:
     def __init__(self, job: Job, outputs: Outputs, device: torch.device) -> None:
         start = time.monotonic()
         self._training, self._outputs = Training(job, device), outputs
-        parts = range(1, VALIDATIONS + 1)
-        self._stops = sorted({math.ceil(self._training.steps * n / VALIDATIONS) for n in parts})
+        steps, parts = self._training.steps, outputs.validations
+        self._stops = sorted({math.ceil(steps * n / parts) for n in range(1, parts + 1)})
         self._curve = torch.zeros(len(self._stops), dtype=torch.float64)
         self.seconds = self._saved_at = self.stepping_seconds = 0.0
         if outputs.checkpoint.exists():

@@ -30,7 +30,8 @@ class Visit:
         self._owed = {scratch / path.name: path for path in theirs}
         checkpoint, weights, detections = self._owed
         self._fetch(outputs.checkpoint, checkpoint)
-        return Outputs(self._images(outputs.validation), weights, detections, checkpoint)
+        images = self._images(outputs.validation)
+        return Outputs(images, weights, detections, checkpoint, outputs.validations)
 
     def send_back(self) -> None:
         """Whatever the trial has written since the last call."""

@@ -15,12 +15,13 @@ from nas.screen.progress import SearchProgress
 from nas.store.folders import RunFolder
 from nas.store.ledger import Ledger
 from nas.store.records import RunRecord
+from nas.strategy.stopping import PARTS
 from nas.strategy.trial import Trial
 from nas.workload import Workload
 from search_spaces.design import Design
 from search_spaces.errors import UserError
 from search_spaces.plugin import Plugin
-from trials.course import Outputs
+from trials.course import VALIDATIONS, Outputs
 from trials.data.cache import cached
 from trials.records import Update
 from trials.training import Job
@@ -108,6 +109,7 @@ class Agenda(ABC):
             folder.weights(trial).absolute(),
             folder.detections(trial).absolute(),
             folder.checkpoint(trial).absolute(),
+            PARTS if self.bench.record.plan.stops else VALIDATIONS,
         )
         record = self.bench.record
         job = workload.job(trial.design, record.plan.top, trial.epochs, trial.seed)

@@ -59,7 +59,8 @@ class SearchAgenda(Agenda):
     def stops(self, number: int, update: Update) -> bool:
         trials = self.ledger.trials
         spared = trials[number].design in self._first or is_plain(trials[number].design)
-        if not self.bench.record.plan.stops or spared or update.score or number not in self._done:
+        due = self.bench.record.plan.stops and len(update.curve) == 1 and not update.score
+        if not due or spared or number not in self._done:
             return False
         if stopping := should_stop(trials[number], update.curve, trials):
             self._failures = 0

@@ -31,8 +31,7 @@ _MOST_EPOCHS = 150
 FULL = (2400, 12)  # Beyond this, a budget buys more designs.
 _WORTH_SMALLER_INPUTS = (1000, 10)
 _RANKS_DESIGNS = (250, 6)
-# Its first quarter is about as long as the early training by which stopping was seen to pay.
-_WORTH_STOPPING = (8000, 48)
+_WORTH_STOPPING = (8000, 192)  # Stopping was seen to pay only where it judges after 12 epochs.
 
 
 @dataclass(frozen=True)

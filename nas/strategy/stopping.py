@@ -11,10 +11,10 @@ import numpy as np
 from nas.strategy.front import scored
 from nas.strategy.trial import Trial
 
+PARTS = 16  # A trial is judged after the first. After a quarter, too little is left to save.
 _FEWEST_FINISHED = 6
 _LIKE_PAIRS, _LIKE_SHARE = 8, 0.25  # The pairs consulted: at least so many, or this share of all.
-_UNLIKELY = 0.3
-_LAST_LOOK = 2  # After half of the schedule, too little is left to save.
+_UNLIKELY = 0.4
 
 
 def overtaking(lag: float, finished: Sequence[tuple[float, float]]) -> float:
@@ -37,7 +37,7 @@ def hopeless(
 
 def should_stop(trial: Trial, curve: Sequence[float], trials: Sequence[Trial]) -> bool:
     look = len(curve) - 1
-    if trial.references or not 0 <= look < _LAST_LOOK:
+    if trial.references:
         return False
     early = {each: each.curve[look] for each in scored(trials) if len(each.curve) > look + 1}
     rivals = [

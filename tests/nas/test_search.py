@@ -117,15 +117,15 @@ def test_tune_stops_a_hopeless_trial_which_is_pruned_and_off_the_front(
     plates, space_file, tmp_path, monkeypatch, capsys
 ):
     def should_stop(trial, curve, trials):
-        return trial.number == 2 and len(curve) == 1
+        return trial.number == 2
 
     monkeypatch.setattr("nas.strategy.planning._WORTH_STOPPING", (1, 1))
     monkeypatch.setattr("nas.agendas.search.should_stop", should_stop)
     monkeypatch.setattr("nas.agendas.search.is_plain", lambda _: False)
     settings = {"space": space_file, "data": plates, "out": tmp_path, "workers": 1, "seeds": 0}
-    found = search(**settings, trials=4, epochs=4, fix=["width=0.0625"], cost="latency")
+    found = search(**settings, trials=4, epochs=6, fix=["width=0.0625"], cost="latency")
     assert states(tmp_path) == ["COMPLETE", "COMPLETE", "PRUNED", "COMPLETE"]
-    assert [len(trial.curve) for trial in found.trials] == [4, 4, 1, 4]
+    assert [len(trial.curve) for trial in found.trials] == [16, 16, 1, 16]
     assert (rows(tmp_path)[2]["on_front"], rows(tmp_path)[2]["map50"]) == ("False", "")
     study = optuna.load_study(study_name="search", storage=f"sqlite:///{tmp_path}/study.db")
     assert {each.number for each in study.best_trials} == {each.number for each in found.front}

@@ -86,6 +86,10 @@ def test_a_grid_gets_the_epochs_at_which_all_its_seeds_fit():
 
 
 def test_only_long_schedules_stop_trials_early():
-    assert [planner(math.inf).plan(128, 128, e, FULL).stops for e in (None, 100)] == [False, True]
+    assert [planner(math.inf).plan(128, 128, e, FULL).stops for e in (None, 100, 200)] == [
+        False,
+        False,
+        True,
+    ]
     grid = planner(math.inf, "odf", confirming=Confirming(seeds=3, grid=True))
-    assert not grid.plan(128, 128, 100, FULL).stops
+    assert not grid.plan(128, 128, 200, FULL).stops
