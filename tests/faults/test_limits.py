@@ -1,4 +1,5 @@
 import contextlib
+import re
 import shlex
 import subprocess
 import sys
@@ -21,7 +22,7 @@ def size(folder):
 def test_memory_stays_flat_and_the_disk_grows_only_by_the_record(
     plates, start, trials_of, tmp_path
 ):
-    run, others = tmp_path / "run", set(Path("/tmp").glob("steelnas-*"))
+    run = tmp_path / "run"
     tiny = ["--fix", "width=0.0625", "--imgsz", "32", "--epochs", "1", "--batch", "48"]
     settings = ["--data", plates, "--out", run, "--trials", "300", "--seeds", "0", *tiny]
     search = start([sys.executable, "-m", "nas.search", *settings], tmp_path / "log")
@@ -31,7 +32,8 @@ def test_memory_stays_flat_and_the_disk_grows_only_by_the_record(
         done = (tmp_path / "log").read_text().count(": mAP@0.5")
         for mark in {100, 290} - seen.keys():
             if done >= mark:
-                (scratch,) = set(Path("/tmp").glob("steelnas-*")) - others
+                started = str([each.cmdline() for each in psutil.Process(search.pid).children()])
+                scratch = Path(re.search(r"/tmp/steelnas-\w+(?=/session)", started)[0])
                 memory = psutil.Process(search.pid).memory_info().rss / MB
                 seen[mark] = memory, size(scratch), size(run), size(run) - size(run / "artifacts")
     assert search.wait() == 0, (tmp_path / "log").read_text()

@@ -105,10 +105,10 @@ def cases():
 
 @pytest.mark.parametrize(("minutes", "step", "workers", "slowness", "seeds"), list(cases()))
 def test_a_search_takes_85_to_100_percent_of_its_time(
-    share_used, minutes, step, workers, slowness, seeds
+    share_used, minutes, step, workers, slowness, seeds, record_property
 ):
     share = share_used(minutes, step, workers, slowness, seeds=seeds)
-    print(f"SHARE {minutes} {step} {workers} {slowness} {seeds}: {share:.3f}", share_used.confirmed)
+    record_property("share", share)
     assert 0.85 <= share <= 1
     assert bool(share_used.confirmed) == bool(seeds) and not share_used.unconfirmed
 
