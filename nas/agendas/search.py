@@ -20,7 +20,7 @@ from search_spaces.design import Design
 from trials.records import Update
 
 _MOST_TOO_SLOW = 12  # Proposals in a row whose measured latency was over the limit.
-_AMPLE = 1.5  # Times the quickest design's time: enough to leave a choice.
+_AMPLE = 2.5  # Times the quickest design's time: enough to leave a choice.
 _PLAIN_EVERY = 4  # Of the other designs, until the plain ones are trained.
 
 

@@ -8,6 +8,7 @@ from nas.sampling.accuracy import AccuracyModel, Belief
 from nas.sampling.grid import Grid
 from nas.sampling.kernel import Gram, Kernel
 from nas.sampling.staircase import Staircase
+from nas.sampling.warp import Warp
 
 BLOCKS = CategoricalDistribution(list("abc"))
 GRID = Grid({"one": BLOCKS, "two": BLOCKS, "rate": FloatDistribution(0, 1)})
@@ -25,8 +26,11 @@ def test_the_gain_of_a_point_is_the_hypervolume_that_it_adds(costs):
 
 
 def test_the_expected_excess_agrees_with_a_simulation():
-    belief, levels = Belief(1.0, np.array([-1.0]), np.array([0.6])), np.array([0.2, 0.7, 1.5])
-    scores = 1 - np.exp(np.random.default_rng(0).normal(-1, 0.6, (200_000, 1)))
+    seen, levels = np.array([0.1, 0.6, 0.9]), np.array([0.2, 0.7, 1.5])
+    warp = Warp.of(seen, 0.1, 0.1)
+    assert warp.scores(warp.values) == pytest.approx(seen)
+    belief = Belief(warp, np.array([0.3]), np.array([0.6]))
+    scores = warp.scores(np.random.default_rng(0).normal(0.3, 0.6, (200_000, 1)))
     assert belief.excess(levels)[0] == pytest.approx((scores - levels).clip(0).mean(0), abs=2e-3)
 
 
@@ -47,3 +51,13 @@ def test_the_model_is_nearer_the_truth_than_the_noisy_scores_are():
     seen = true + 0.5 * random.normal(size=60)
     believed = AccuracyModel(GRID, codes, seen, np.zeros(60), codes[:0]).predict(codes).median
     assert np.std(believed - true) < 0.75 * np.std(seen - true)
+
+
+def test_a_floor_is_found_where_many_designs_learnt_nothing_and_only_there():
+    def floor(scores):
+        return AccuracyModel(GRID, codes, scores, np.zeros(20), codes[:0]).predict(codes).warp.floor
+
+    random = np.random.default_rng(0)
+    codes = GRID.draw(20, random)
+    assert floor(0.95 / (1 + np.exp((500 - codes[:, 2]) / 60))) > -0.1
+    assert floor(codes[:, 2] / 1000 + 0.05 * random.normal(size=20)) < -1

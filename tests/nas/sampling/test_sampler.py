@@ -10,6 +10,7 @@ from optuna.distributions import CategoricalDistribution, IntDistribution
 from optuna.trial import TrialState, create_trial
 
 from nas.sampling import CURVE, FrontSampler, Quote
+from nas.sampling.staircase import Staircase
 
 LAYERS = {f"layer{n}": CategoricalDistribution(["skip", "good", "poor"]) for n in range(8)}
 
@@ -157,14 +158,16 @@ def test_a_failure_half_way_through_the_parameters_bans_no_other_point():
     assert len(study.trials) == 15 and study.best_value > 190
 
 
-def test_an_infeasible_trial_does_not_hide_the_points_that_it_dominates():
-    space = {"n": IntDistribution(1, 9), "fast": CategoricalDistribution([False, True])}
+def test_an_infeasible_trial_is_no_part_of_the_front(monkeypatch):
+    def staircase(scores, costs, *others):
+        fronts.append(costs.ravel().tolist())
+        return Staircase(scores, costs, *others)
 
-    def quote(params):
-        return Quote([params["n"]], load=1 if params["fast"] else 2)
-
-    study = study_of(FrontSampler(quote, space, seed=0))
-    for n, fast in [*((n, False) for n in range(1, 10)), (7, True), (8, True), (9, True)]:
-        ended = {"values": [n + 9 * (not fast), n], "constraints": {"slow": float(not fast)}}
-        study.add_trial(create_trial(params={"n": n, "fast": fast}, distributions=space, **ended))
-    assert study.ask(space).params["n"] in (3, 4, 5)
+    fronts, space = [], {"n": IntDistribution(1, 9)}
+    monkeypatch.setattr("nas.sampling.choosing.Staircase", staircase)
+    study = study_of(FrontSampler(space=space, seed=0))
+    for n in range(1, 6):
+        ended = {"values": [n, n], "constraints": {"even": n % 2}}
+        study.add_trial(create_trial(params={"n": n}, distributions=space, **ended))
+    study.ask(space)
+    assert fronts == [[2, 4]]
