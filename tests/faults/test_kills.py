@@ -34,7 +34,7 @@ READERS = {
 def training(search):
     with contextlib.suppress(psutil.Error):
         children = psutil.Process(search.pid).children(recursive=True)
-        return any(" ".join(each.cmdline()).endswith("Trial.train") for each in children)
+        return any("Trainable.train" in " ".join(each.cmdline()) for each in children)
 
 
 def stages(run):
