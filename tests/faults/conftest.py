@@ -1,6 +1,7 @@
 """Long runs that are hurt on purpose. `make faults` runs them, and they print their figures."""
 
 import csv
+import signal
 import subprocess
 import sys
 import time
@@ -29,6 +30,8 @@ def search_command(plates, tmp_path):
 def start():
     """Start a command in a process group of its own, with its output in a file."""
     started = []
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def run(command, log, **options):
         with log.open("w") as file:
