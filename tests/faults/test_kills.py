@@ -89,7 +89,9 @@ def test_a_search_survives_being_killed_anywhere(search_command, start, wait_for
                 assert "Traceback" not in log.read_text(), (stage, name, log.read_text())
                 ended = time.monotonic()
                 alive = psutil.wait_procs(children, timeout=0)[1]
-                wait_for(lambda: not any(map(_lives, alive)), 30)  # noqa: B023
+                while any(map(_lives, alive)) and time.monotonic() < ended + 30:
+                    time.sleep(0.1)
+                assert not [each.cmdline() for each in alive if _lives(each)], (stage, name)
                 longest = max(longest, time.monotonic() - ended)
                 kills[stage] += 1
 

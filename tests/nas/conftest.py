@@ -158,6 +158,7 @@ def search_with(monkeypatch, plates, space_file, tmp_path):
             return detections("test", float(weights.read_text()), weights.stem)
 
         monkeypatch.setattr(searching, "run_trials", run_trials)
+        monkeypatch.setattr(searching, "slowness", lambda: 1)
         monkeypatch.setattr(confirmation, "detect_on_test", detect_on_test)
         monkeypatch.setattr(writing_up, "write_best", lambda *_: None)
         monkeypatch.setattr(writing_up, "latency", lambda _: 1.5)
