@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import psutil
 import ray
 from ray._private import node, ray_constants, utils
 
 from nas.machine import Machine
 from nas.tuning.scratch import scratch_folder
+from nas.tuning.sweeper import swept
 from search_spaces.errors import UserError
 
 _OBJECT_STORE_BYTES = 80 * 2**20  # Ray's least. Images travel through the cache, not the store.
@@ -24,8 +26,9 @@ _TOKEN = secrets.token_hex(32)
 
 
 def available_cores() -> int:
-    """As Ray counts them: a container's limit applies."""
-    return max(int(utils.get_num_cpus(override_docker_cpu_warning=True)), 1)
+    """A container's limit applies, as for Ray, and so do the cores that the user has pinned."""
+    cores = max(int(utils.get_num_cpus(override_docker_cpu_warning=True)), 1)
+    return cores if psutil.MACOS else min(cores, len(psutil.Process().cpu_affinity()))
 
 
 def require_no_ray() -> None:
@@ -47,6 +50,7 @@ def local_ray(machine: Machine) -> Iterator[Path]:
     require_no_ray()
     with (
         scratch_folder() as scratch,
+        swept(scratch),
         # That server asks cloud metadata addresses where it is, whatever the settings say.
         mock.patch.object(node.Node, "start_api_server", autospec=True),
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # If Ray was imported first.

@@ -1,5 +1,9 @@
 import ipaddress
 import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -32,3 +36,40 @@ def test_ray_starts_no_api_server_listens_on_loopback_and_leaves_nothing(monkeyp
     assert listening and all((getattr(a, "ipv4_mapped", None) or a).is_loopback for a in listening)
     assert psutil.wait_procs(children, timeout=30)[1] == []
     assert not scratch.exists()
+
+
+KILLED = """
+import sys
+from nas.machine import Machine
+from nas.tuning.local_ray import local_ray
+with local_ray(Machine.of("cpu", 1, 1)):
+    print("started", flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_nothing_of_ray_outlives_a_killed_driver_by_30_seconds():
+    def lives(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", KILLED], **pipes) as driver:
+        assert driver.stdout.readline().strip() == b"started"
+        children = psutil.Process(driver.pid).children(recursive=True)
+        assert any("Agent" in each.name() for each in children)
+        driver.kill()
+    end = time.monotonic() + 30
+    while any(map(lives, children)) and time.monotonic() < end:
+        time.sleep(0.1)
+    assert not [each.name() for each in children if lives(each)]
+
+
+@pytest.mark.skipif(psutil.MACOS, reason="macOS cannot pin a process")
+def test_a_search_that_is_pinned_to_one_core_counts_on_one():
+    before = psutil.Process().cpu_affinity()
+    psutil.Process().cpu_affinity(before[:1])
+    try:
+        assert local_ray.available_cores() == 1
+    finally:
+        psutil.Process().cpu_affinity(before)
