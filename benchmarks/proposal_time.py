@@ -25,7 +25,7 @@ from search_spaces.cost import cost_of, forget_costs
 from search_spaces.space_file import load_space
 from trials.records import Score
 
-PROPOSALS = 15
+PROPOSALS = 80  # Enough to fill the list of designs that the sampler has counted.
 
 
 def cost(design):

@@ -67,7 +67,7 @@ def plan_facts(
     ended = {
         trial.design
         for trial in trials
-        if trial.score or trial.curve or (trial.failure and not trial.references)
+        if trial.answered or (trial.failure and not trial.references)
     }
     owed = [design for design in planner.unselected(plan.top) if design not in ended]
     more, seconds = planner.forecast(plan, owed, len(ended))

@@ -13,13 +13,14 @@ from threading import Event
 import psutil
 
 from nas.screen.text import say
+from search_spaces.errors import UserError
 
 _RESTING = 0.1  # Of a core.
 _MOST_SECONDS = 120  # A validation can take long.
 
 
-class CutShort(Exception):
-    pass
+class CutShort(UserError):
+    """Time ran out, or the user interrupted, while waiting for the machine to be quiet."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Quiet:
             if not busy:
                 return found
             if self.interrupted.is_set() or time.monotonic() > self.deadline:
-                raise CutShort
+                raise CutShort("this machine stayed too busy to time a design. Repeat the command.")
             if time.monotonic() > end:
                 self._restless.update(busy)
                 say("Another job keeps this machine busy, so latencies may be too high.", "yellow")

@@ -94,9 +94,7 @@ def _search_on(machine: Machine, request: Request, began: float, dry_run: bool) 
         folder.write(record)
         request.checkpoints.keep_in(folder)
         with SearchProgress() as progress:
-            bench = Bench(
-                folder, record, workload, gauge, machine, slow, progress, plugin, interrupted
-            )
+            bench = Bench(folder, record, workload, gauge, machine, progress, plugin, interrupted)
             last = _train(request, planner, bench, deadline)
         run = write_up(request, yours, machine, timed=not bench.interrupted.is_set())
     _raise_if_cut_short(last, run)

@@ -58,20 +58,20 @@ class Workload:
         return Job(self.blueprint(design), images, self._recipe, epochs, seed)
 
     def seconds(self, design: Design, epochs: int) -> float:
-        return (self._trained.get(design) or self._times.of(design)) * self._steps(epochs)
+        return self._step_seconds(design) * self._steps(epochs)
 
     def effort(self, design: Design) -> float:
         """In proportion to the time that it usually takes, and the same in every run."""
         return self._times.untaught(design)
 
     def validation_seconds(self, design: Design) -> float:
-        return self._times.of(design) * self._other_steps / VALIDATIONS
+        return self._step_seconds(design) * self._other_steps / VALIDATIONS
 
     def gpu_bytes(self, design: Design) -> int:
         return gpu_bytes(self.blueprint(design), self._recipe.batch, self._most_boxes)
 
     def test_seconds(self, design: Design) -> float:
-        return self._times.of(design) * self._test_steps
+        return self._step_seconds(design) * self._test_steps
 
     def probe(self, design: Design, machine: Machine) -> None:
         job = self.job(design, design.imgsz, epochs=20, seed=0)
@@ -92,6 +92,9 @@ class Workload:
         for trial in scored(trials):
             self._trained[trial.design] = trial.seconds / self._steps(trial.epochs)
             self._times.learn(trial.design, self._trained[trial.design])
+
+    def _step_seconds(self, design: Design) -> float:
+        return self._trained.get(design) or self._times.of(design)
 
     def _pixel_share(self, design: Design) -> float:
         """Of a schedule's pixels, against those of one that never takes smaller inputs."""

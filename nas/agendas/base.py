@@ -50,7 +50,6 @@ class Bench:
     workload: Workload
     gauge: Gauge
     machine: Machine
-    slowness: float  # Of the work that is not training.
     progress: SearchProgress
     plugin: Plugin | None
     interrupted: Event

@@ -3,12 +3,14 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from nas.agendas.base import Bench
 from nas.confirmation.choosing import fitted, grid_lineup, search_lineup
 from nas.confirmation.lineup import Lineup
+from nas.quiet import CutShort
 from nas.strategy.front import picks
-from nas.strategy.planning import CONCLUDING_SECONDS, LATENCY_SECONDS, MARGIN, Planner, makespan
+from nas.strategy.planning import MARGIN, Planner, makespan
 from nas.strategy.trial import Trial
 from search_spaces.design import Design
 
@@ -20,11 +22,12 @@ class Reserve:
     def __init__(self, bench: Bench, planner: Planner, repeats: list[Trial]) -> None:
         self._bench, self._repeats, self._confirming = bench, repeats, planner.confirming
         self.expected = planner.reserve(bench.record.plan)  # Before the picks are known.
-        self._longest = planner.longest_confirmation
+        self._longest, self._budget = planner.longest_confirmation, planner.budget
 
     def longest_trial(self, trials: list[Trial], deadline: float) -> float:
         """The seconds that a new trial may take, and leave time to confirm today's picks, or it."""
         bench, confirming = self._bench, self._confirming
+        deadline -= self.timing
         if not confirming.seeds or confirming.grid:
             return deadline - self.expected - time.monotonic()
         if not picks(trials):  # Every reference may be over a limit, and a pick comes first.
@@ -37,7 +40,12 @@ class Reserve:
         seeds = len(lineup.contenders[0].seeds) if lineup else 0
         repeated = math.ceil(seeds / bench.machine.workers) * (confirming.epochs or epochs) / epochs
         left = deadline - time.monotonic()
-        return min(left - needed, (left - self._concluding * bool(lineup)) / (1 + repeated))
+        return min(left - needed, (left - self._budget.concluding * bool(lineup)) / (1 + repeated))
+
+    @property
+    def timing(self) -> float:
+        """The seconds that it takes to measure a new design, if the goal needs that."""
+        return self._budget.timing * self._bench.record.goal.timed
 
     def lineup(self, trials: list[Trial], deadline: float) -> Lineup | None:
         """The largest lineup that fits the time left. A grid is never cut."""
@@ -47,8 +55,10 @@ class Reserve:
 
         def allowed(design: Design) -> bool:
             """A control that there is no time to measure will not be trained either."""
-            hurried = time.monotonic() + self._concluding > deadline
-            return gauge.may_allow(design) if hurried else gauge.allows(design)
+            with suppress(CutShort):
+                if time.monotonic() + self._budget.concluding <= deadline:
+                    return gauge.allows(design)
+            return gauge.may_allow(design)
 
         return fitted(
             self._wanted(trials, allowed),
@@ -67,15 +77,11 @@ class Reserve:
         missing = [contender.design for contender, _ in lineup.missing(trials + self._repeats)]
         if not missing:
             return 0
-        between = _CHANGE_OVER_SECONDS * bench.slowness
+        between = _CHANGE_OVER_SECONDS * self._budget.slowness
         times = [bench.workload.seconds(design, lineup.epochs) + between for design in missing]
-        timing = sum(map(bench.gauge.untimed, set(missing))) * LATENCY_SECONDS * bench.slowness
-        chores = self._concluding + timing + testing_seconds(bench, lineup)
+        timing = sum(map(bench.gauge.untimed, set(missing))) * self._budget.timing
+        chores = self._budget.concluding + timing + testing_seconds(bench, lineup)
         return makespan(times, bench.machine.workers) + chores
-
-    @property
-    def _concluding(self) -> float:
-        return CONCLUDING_SECONDS * self._bench.slowness
 
 
 def testing_seconds(bench: Bench, lineup: Lineup) -> float:

@@ -12,7 +12,7 @@ from nas.store.ledger import Ledger
 from nas.store.tables import write_trials
 from nas.strategy.controls import is_plain, plain_ladder
 from nas.strategy.front import finalists, front
-from nas.strategy.planning import LATENCY_SECONDS, MARGIN, WANTED_DESIGNS
+from nas.strategy.planning import MARGIN, WANTED_DESIGNS
 from nas.strategy.proposing import Proposer
 from nas.strategy.stopping import should_stop
 from nas.strategy.trial import Trial
@@ -53,7 +53,7 @@ class SearchAgenda(Agenda):
 
     @property
     def outstanding(self) -> float:
-        ended = {each.design for each in self.ledger.trials if each.score or each.curve}
+        ended = {each.design for each in self.ledger.trials if each.answered}
         return max((self._most or math.inf) - len(ended), 1)
 
     def stops(self, number: int, update: Update) -> bool:
@@ -88,12 +88,7 @@ class SearchAgenda(Agenda):
         """The most predicted seconds that a design may take, if it starts now."""
         if self._deadline == math.inf:
             return math.inf
-        deadline = self._deadline - self._timing
-        return self._reserve.longest_trial(self.ledger.trials, deadline) / MARGIN
-
-    @property
-    def _timing(self) -> float:
-        return LATENCY_SECONDS * self.bench.slowness * self.bench.record.goal.timed
+        return self._reserve.longest_trial(self.ledger.trials, self._deadline) / MARGIN
 
     def _full(self) -> Ending | None:
         if self._proposer.exhausted(self.ledger.trials):
@@ -114,6 +109,12 @@ class SearchAgenda(Agenda):
         least = self._seconds(self._quickest)
         if least > left:
             return None
+        began = time.monotonic()
+
+        def fits(design: Design, spare: float = 0) -> bool:
+            """Proposing and measuring take time too."""
+            return self._seconds(design) <= left + spare - (time.monotonic() - began) / MARGIN
+
         fair = min(max(self._share(), _AMPLE * least), left)
         attempts = dict.fromkeys([(self._proposer, fair), (self._proposer, left)])
         if self.bench.record.goal.max_latency:
@@ -121,15 +122,12 @@ class SearchAgenda(Agenda):
         for proposer, allowance in attempts:
             proposals = iter(partial(proposer.propose, self.ledger.trials, allowance), None)
             for design in islice(proposals, _MOST_TOO_SLOW):
-                if self.bench.interrupted.is_set() or self._longest_trial() < least:
+                if self.bench.interrupted.is_set() or not fits(self._quickest):
                     return None
-                # Measuring takes time too.
-                if (
-                    self.bench.gauge.allows(design)
-                    and self._seconds(design) <= self._longest_trial() + self._timing
-                ):
+                if self.bench.gauge.allows(design) and fits(design, self._reserve.timing):
                     return design
-        return None if self._quickest in self._tried() else self._quickest
+        untried = self._quickest not in self._tried()
+        return self._quickest if untried and fits(self._quickest) else None
 
     def _share(self) -> float:
         """A design may take more than its share of what is left, but not starve those owed."""
@@ -168,5 +166,6 @@ class SearchAgenda(Agenda):
             if each.score and each.number not in kept and not self.bench.record.grid:
                 folder.weights(each).unlink(missing_ok=True)
                 folder.detections(each).unlink(missing_ok=True)
-        write_trials(folder, trials, self.bench.record.processor)
-        self.bench.progress.show_front(trials, changed=trial in front(trials))
+        processor = self.bench.record.processor
+        write_trials(folder, trials, processor)
+        self.bench.progress.show_front(trials, processor, changed=trial in front(trials))

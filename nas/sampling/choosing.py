@@ -22,6 +22,9 @@ _WIDENING = 1.5  # Of the model's doubt. One best fit is too sure of itself.
 _OVERLOAD = 1e4  # Per unit of log load. It outweighs any worth, and leads back within the limits.
 _KNOWN_COSTS = 8  # Before the first guess.
 _MOST_FRUITLESS_QUOTES = 24
+_MOST_ASKED = 120  # The latest. Each is quoted again for every proposal.
+
+_Worth = Callable[[Codes, Prices], Floats]
 
 
 class Choice:
@@ -43,7 +46,7 @@ class Choice:
         """Where a quote takes no time, every candidate has one."""
         if not len(self._start):
             return None
-        ranked = self._climb(prices, self._worth(prices))
+        ranked = self._climb(prices, *self._worth(prices))
         return ranked[0] if prices(ranked[:1]).log_load[0] <= 0 else None
 
     def best_of_few(
@@ -56,9 +59,10 @@ class Choice:
             lacking = max(_KNOWN_COSTS - len(self._history.costs), 1)
             asked += self._random.permutation(self._start)[:lacking].tolist()
             quotes = max(quotes - 1, 1)
+        del asked[:-_MOST_ASKED]
         guessed = self._guess(prices, np.array(asked))
-        worth = self._worth(guessed)
-        ranked = self._climb(guessed, worth, np.array(asked))
+        worth, leaders = self._worth(guessed)
+        ranked = self._climb(guessed, worth, leaders, np.array(asked))
         for count in range(1, quotes + _MOST_FRUITLESS_QUOTES):
             fresh = next((point for point in ranked.tolist() if point not in asked), None)
             asked += [fresh] if fresh else []
@@ -68,7 +72,7 @@ class Choice:
                 return np.asarray(known[worth(known, prices(known)).argmax()])
             if count >= quotes:  # The guess took the limits too lightly.
                 guessed = self._guess(prices, np.array(asked))
-                ranked = self._climb(guessed, lambda _, priced: -priced.log_load, np.array(asked))
+                ranked = self._climb(guessed, _lightness, leaders, np.array(asked))
         return None
 
     def _guess(self, prices: Callable[[Codes], Prices], asked: Codes) -> Callable[[Codes], Prices]:
@@ -78,12 +82,11 @@ class Choice:
         others = guess(self._grid, asked, np.c_[known.log_effort, known.log_load])
         return lambda codes: Prices(costs(codes), *others(codes).T)
 
-    def _worth(self, prices: Callable[[Codes], Prices]) -> Callable[[Codes, Prices], Floats]:
-        """A function for the logarithm of the gain per effort. It also notes the front."""
+    def _worth(self, prices: Callable[[Codes], Prices]) -> tuple[_Worth, Codes]:
+        """A function for the logarithm of the gain per effort, and some points of the front."""
         history, model = self._history, self._model
-        self._leaders = history.complete
         if model is None:
-            return lambda codes, _: self._random.random(len(codes))
+            return lambda codes, _: self._random.random(len(codes)), history.complete
         drawn = prices(self._start)
         rivals = np.r_[history.complete[history.feasible], history.pending]
         costs = np.r_[history.costs[history.feasible], prices(self._filled(history.pending)).costs]
@@ -92,7 +95,7 @@ class Choice:
         worst = seen.max(axis=0) + _MARGIN * np.where(np.ptp(seen, axis=0), np.ptp(seen, axis=0), 1)
         floor = min(history.scores.min(), model.predict(self._start).median.min())
         stairs = Staircase(model.predict(rivals).median, costs, floor, worst)
-        self._leaders = self._random.permutation(rivals[stairs.leaders])[:_MOST_LEADERS]
+        leaders = self._random.permutation(rivals[stairs.leaders])[:_MOST_LEADERS]
 
         def worth(codes: Codes, priced: Prices) -> Floats:
             belief = model.predict(codes)
@@ -100,13 +103,10 @@ class Choice:
             gain = (stairs.areas(priced.costs) * excess).sum(axis=1)
             return np.asarray(np.log(gain + 1e-30) - priced.log_effort)
 
-        return worth
+        return worth, leaders
 
     def _climb(
-        self,
-        prices: Callable[[Codes], Prices],
-        worth: Callable[[Codes, Prices], Floats],
-        *more: Codes,
+        self, prices: Callable[[Codes], Prices], worth: _Worth, leaders: Codes, *more: Codes
     ) -> Codes:
         """Untried points, the best first."""
 
@@ -118,7 +118,7 @@ class Choice:
         if self._whole:
             return ranked(self._start)
         best = ranked(
-            self._start, self._grid.neighbours(self._filled(self._leaders), self._random), *more
+            self._start, self._grid.neighbours(self._filled(leaders), self._random), *more
         )
         for _ in range(_CLIMBS):
             best = ranked(best[:_KEPT], self._grid.neighbours(best[:_CLIMBERS], self._random))
@@ -130,3 +130,7 @@ class Choice:
     def _untried(self, codes: Codes) -> Codes:
         codes = np.unique(codes, axis=0)
         return codes[~repeats(codes, self._history.tried)]
+
+
+def _lightness(_: Codes, priced: Prices) -> Floats:
+    return -priced.log_load

@@ -8,6 +8,7 @@ from typing import Self
 from rich.console import Group
 from rich.live import Live
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+from rich.text import Text
 
 from nas import wording
 from nas.cli import console
@@ -78,12 +79,12 @@ class SearchProgress(Bars):
             f"{trial.params / 1e6:.2f} M parameters, in {format_duration(trial.seconds)}"
         )
 
-    def show_front(self, trials: Sequence[Trial], changed: bool) -> None:
+    def show_front(self, trials: Sequence[Trial], processor: str, changed: bool) -> None:
         leaders, cells = front(trials), wording.rows(trials, picks(trials))
         rows = [cells[each.number] for each in leaders[:_FRONT_ROWS]]
-        self._live.update(
-            Group("\nThe front so far", table(wording.header(trials), rows, (1, 7)), self._bars)
-        )
+        timed = f", timed on {printable(processor)}" * any(each.latency for each in leaders)
+        title = Text(f"\nThe front so far{timed}")
+        self._live.update(Group(title, table(wording.header(trials), rows, (1, 7)), self._bars))
         if changed and not console.is_terminal:
             shown = [f"{each.label} {100 * each.map50:.1f}" for each in leaders[:_FRONT_IN_A_LINE]]
             more = len(leaders) - len(shown)

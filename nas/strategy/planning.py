@@ -23,7 +23,7 @@ _ROUNDS = 5  # Of trials per worker. With fewer, the last round leaves much of t
 MARGIN = 1.1  # On a predicted time: a training that the deadline cuts off is wasted.
 _PICKS_AND_CONTROLS = 6
 # On a fast, idle core.
-CONCLUDING_SECONDS = 10  # Starting Ray again, and the statistics.
+_CONCLUDING_SECONDS = 10  # Starting Ray again, and the statistics.
 LATENCY_SECONDS = 5  # Exporting one design, and timing it.
 _LEAST_TOP = 128
 _MOST_EPOCHS = 150
@@ -50,6 +50,15 @@ class Budget:
     trials: int | None
     workers: int
     slowness: float = 1  # Of the work that is not training.
+
+    @property
+    def timing(self) -> float:
+        """The seconds that measuring one design's latency takes."""
+        return LATENCY_SECONDS * self.slowness
+
+    @property
+    def concluding(self) -> float:
+        return _CONCLUDING_SECONDS * self.slowness
 
 
 @dataclass(frozen=True)
@@ -144,11 +153,11 @@ class Planner:
         final = self.confirming.epochs or plan.epochs
         typical = self.typical_seconds(plan.top, final)
         baseline = [self.seconds(design, final) for design in self.unselected(plan.top)[:1]]
-        concluding = CONCLUDING_SECONDS * self.budget.slowness
+        spare = self.reserve(plan) - self.budget.concluding
 
         def fits(seeds: int) -> bool:
             times = [typical] * seeds + baseline * (seeds - (final == plan.epochs))
-            return makespan(times, self.budget.workers) + concluding <= self.reserve(plan)
+            return makespan(times, self.budget.workers) <= spare
 
         return next(filter(fits, range(self.confirming.seeds, 0, -1)), 0)
 
@@ -188,7 +197,7 @@ class Planner:
         else:
             picked, timed = [typical] * _PICKS_AND_CONTROLS, 0
         times = picked * seeds + known * (seeds - (final == epochs))
-        chores = self.budget.slowness * (CONCLUDING_SECONDS + LATENCY_SECONDS * timed)
+        chores = self.budget.concluding + timed * self.budget.timing
         return makespan(times, self.budget.workers) + chores
 
     @property

@@ -47,6 +47,11 @@ class Trial:
         return [measure for measure, load in self.goal.loads(self.amounts).items() if load > 1]
 
     @property
+    def answered(self) -> bool:
+        """Whether it was trained in full, or until it proved hopeless."""
+        return self.state in ("COMPLETE", "PRUNED")
+
+    @property
     def key(self) -> str:
         return f"{self.stage}-{self.number}"
 
