@@ -43,7 +43,7 @@ class Table:
 
     def noisy(self, row: int, noise: float, random: np.random.Generator) -> float:
         """One seed's score, with noise added until it has at least this standard deviation."""
-        added = np.sqrt(max(noise**2 - self._variance, 0))
+        added = np.sqrt(max(noise**2 - self.seed_variance, 0))
         if self.scores.shape[1] == 1:
             added = max(added, _ONE_SCORE_NOISE)
         return float(random.choice(self.scores[row]) + added * random.normal())
@@ -52,11 +52,14 @@ class Table:
         """The hypervolume that these rows lack, in percent of the unit cube."""
         return 100 * (self._whole - compute_hypervolume(self._losses[list(rows)], np.ones(3)))
 
+    def starts(self, seed: int) -> list[int]:
+        return np.random.default_rng(seed).choice(len(self.choices), STARTS, replace=False).tolist()
+
     def trials(self, sampler, seed: int) -> tuple[optuna.Study, Iterator[tuple[optuna.Trial, int]]]:
         """A study, and its trials with their rows. The caller tells each one's result."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         study = optuna.create_study(directions=DIRECTIONS, sampler=sampler)
-        for row in np.random.default_rng(seed).choice(len(self.choices), STARTS, replace=False):
+        for row in self.starts(seed):
             study.enqueue_trial(self.choices[row])
         asked = (study.ask(self.space) for _ in self.choices)
         return study, ((trial, self.row(trial.params)) for trial in asked)
@@ -70,7 +73,7 @@ class Table:
         return np.array([list(each.values()) for each in self.choices], object)
 
     @cached_property
-    def _variance(self) -> float:
+    def seed_variance(self) -> float:
         return self.scores.var(axis=1, ddof=1).mean() if self.scores.shape[1] > 1 else 0
 
     @cached_property
