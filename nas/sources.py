@@ -25,6 +25,7 @@ class Source:
     score: Score | None = None
     detections: Path | None = None  # On validation data.
     folder: RunFolder | ModelFolder | None = None
+    run: Run | None = None
 
 
 def open_source(source: str | Path, pick: str | None) -> Source:
@@ -40,19 +41,18 @@ def open_source(source: str | Path, pick: str | None) -> Source:
 def from_trial(run: Run, trial: Trial) -> Source:
     """The trial's design, with the weights of its best seed on validation data."""
     trial = run.best_seed(trial)
-    design = Design.stored(trial.design.choices, f"{run.folder.path}: choices")
-    weights = run.folder.weights(trial)
+    blueprint, weights = run.blueprint(trial), run.folder.weights(trial)
     kept = weights if trial.score and weights.exists() else None
-    blueprint = Blueprint(design, run.record.data.classes, trial.shape)
     return Source(
         trial.name,
-        design,
+        blueprint.design,
         blueprint,
         run.record,
         kept,
         trial.score,
         run.folder.detections(trial),
         run.folder,
+        run,
     )
 
 

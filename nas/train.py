@@ -24,6 +24,13 @@ def train(
     imgsz: options.ImageSize = None,
     seed: options.Seed = None,
     test: Annotated[bool, Option("--test", help="Score the test split too, at the end.")] = False,
+    teachers: Annotated[
+        bool | None,
+        Option(
+            help="Learn from the run's best models too.  [default: where it has some]",
+            show_default=False,
+        ),
+    ] = None,
     weights: options.Weights = None,
     baseline: options.Baseline = None,
     plugin: options.Plugin = None,
@@ -36,14 +43,15 @@ def train(
 ) -> TrainResult:
     """Train a run's pick, a reference or an exported design on a long schedule, and export it.
 
-    A run brings its data, split, input size, starting weights and baseline. Repeating a command
-    resumes its training.
+    A run brings its data, split, input size, starting weights, baseline and teachers. Repeating a
+    command resumes its training.
     """
     keep_ultralytics_private()
     from nas import plugins
     from nas.inputs import data_options, open_data
+    from nas.model_request import Wishes, new_model
     from nas.sources import open_source
-    from nas.training import Wishes, new_model, train_model
+    from nas.training import train_model
     from nas.your_model import open_baseline
     from trials.devices import choose_device
 
@@ -58,13 +66,13 @@ def train(
     )
     as_in_run = data is None and not (split or group or rename or resplit)
     wishes = Wishes(
-        Path(source), as_in_run, out, epochs, imgsz, seed, batch, weights or [], installed
+        Path(source), as_in_run, out, epochs, imgsz, seed, batch, weights or [], installed, teachers
     )
-    folder, record, checkpoints = new_model(found, wishes, dataset, data_record, chosen_device)
+    request = new_model(found, wishes, dataset, data_record, chosen_device)
     same_data = earlier is not None and earlier.digest == data_record.digest
-    compared = record if record.baseline or not same_data else found.record
+    compared = request.record if request.record.baseline or not same_data else found.record
     yours = open_baseline(baseline, compared, dataset)
-    return train_model(folder, record, checkpoints, yours, dataset, chosen_device, test)
+    return train_model(request, yours, dataset, chosen_device, test)
 
 
 if __name__ == "__main__":

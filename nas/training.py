@@ -1,29 +1,20 @@
 """One design's long training, in this process, into a folder of its own."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-
 import torch
 
-from nas import plugins, starting
 from nas.machine import describe
+from nas.model_request import ModelRequest
 from nas.pages.reports import write_model_report
 from nas.results import TrainResult
 from nas.screen.closing import print_model
 from nas.screen.plan import lost_defects, print_data, print_plan
 from nas.screen.progress import Bars
+from nas.screen.text import say
 from nas.shipping import write_best
-from nas.sources import Source, from_model
-from nas.starting import Checkpoints
-from nas.store.folders import ModelFolder
-from nas.store.records import DataRecord, ModelRecord
+from nas.sources import from_model
 from nas.wording import changes
 from nas.your_model import YourModel
 from search_spaces.blueprint import Blueprint
-from search_spaces.choices import checked
-from search_spaces.cost import cost_of
 from search_spaces.design import Design
 from search_spaces.errors import UserError
 from trials.baseline import Baseline
@@ -31,110 +22,17 @@ from trials.course import Course, Outputs
 from trials.data.cache import cached, training_images
 from trials.data.dataset import Dataset, Split
 from trials.data.findings import counted
-from trials.data.locating import require_outside
-from trials.data.sizes import canvas, top_size
 from trials.detecting import detect_on_test
 from trials.latency import milliseconds
-from trials.recipe import Recipe
+from trials.lesson import Lesson
 from trials.records import Update
 from trials.scoring import score
-from trials.starts import nearest
+from trials.teachers import lesson_of
 from trials.training import Job
-
-_STEPS = 8000  # A long schedule, unless that is outside these epochs.
-_LEAST_EPOCHS, _MOST_EPOCHS = 40, 300
-
-
-@dataclass(frozen=True)
-class Wishes:
-    """What the command was given. None leaves a choice to the source or to the data."""
-
-    source: Path
-    as_in_run: bool  # No data option was given.
-    out: Path | None
-    epochs: int | None
-    imgsz: int | None
-    seed: int | None
-    batch: int | None
-    weights: Sequence[Path]
-    plugin: plugins.Installed | None
-
-
-def new_model(
-    source: Source, wishes: Wishes, dataset: Dataset, data: DataRecord, device: torch.device
-) -> tuple[ModelFolder, ModelRecord, Checkpoints]:
-    """The folder, the record to begin or resume with, and the checkpoints to put there."""
-    if source.record and wishes.as_in_run and source.record.data.digest != data.digest:
-        raise UserError(
-            f"{data.options.path}: its images or labels have changed since {wishes.source} was "
-            "made. To train on them as they are now, name them with --data."
-        )
-    imgsz = wishes.imgsz
-    if imgsz is None:
-        imgsz = source.design.imgsz if source.blueprint else top_size(dataset)
-    design = source.design.changed({"imgsz": checked("imgsz", imgsz, "--imgsz")})
-    blueprint = Blueprint(design, dataset.classes, canvas(dataset, design.imgsz))
-    plugin = wishes.plugin.record if wishes.plugin and design.has_own_block else None
-    if wishes.plugin:
-        wishes.plugin.check_for_design(design)
-    cost = cost_of(blueprint)
-    beside = wishes.source.expanduser().resolve() if source.record else Path("runs", dataset.name)
-    folder = ModelFolder(Path(wishes.out or f"{beside}-{source.name}"))
-    require_outside(dataset, folder.path)
-    checkpoints = _checkpoints(source, wishes.weights, design)
-    if earlier := folder.earlier():
-        folder.require_same(
-            {
-                "the data": (earlier.data.identity, data.identity),
-                "the design": (Design.of(earlier.choices).id, design.id),
-                "--epochs": (earlier.epochs, wishes.epochs),
-                "--seed": (earlier.seed, wishes.seed),
-                "--batch": (earlier.recipe.batch, wishes.batch),
-                "--weights": (
-                    starting.identity(earlier.starts),
-                    starting.identity(checkpoints.starts) if checkpoints.starts else None,
-                ),
-                "--plugin": (plugins.identity(earlier.plugin), plugins.identity(plugin)),
-            }
-        )
-        return folder, earlier.model_copy(update={"data": data}), checkpoints
-    recipe = Recipe(
-        batch=wishes.batch or (source.record.recipe if source.record else Recipe()).batch
-    )
-    long = math.ceil(_STEPS * recipe.batch / len(dataset.part("train")))
-    record = ModelRecord(
-        seed=wishes.seed or 0,
-        recipe=recipe.for_fine_tuning() if checkpoints.starts else recipe,
-        hardware=describe(device),
-        data=data,
-        plugin=plugin,
-        starts=checkpoints.starts,
-        familiar=checkpoints.familiar_with(dataset, data.options.rename),
-        name=source.name,
-        choices=design.choices,
-        shape=blueprint.shape,
-        epochs=wishes.epochs or min(max(long, _LEAST_EPOCHS), _MOST_EPOCHS),
-        gflops=cost.gflops,
-        params=cost.params,
-        searched=source.blueprint is not None,
-    )
-    return folder, record, checkpoints
-
-
-def _checkpoints(source: Source, paths: Sequence[Path], design: Design) -> Checkpoints:
-    """The one nearest the design, of those given or else of the source's own."""
-    found = (
-        Checkpoints.kept_in(source.folder)
-        if source.folder and not paths
-        else Checkpoints.read(paths)
-    )
-    return replace(found, starts=(nearest(found.starts, design),)) if found.starts else found
 
 
 def train_model(
-    folder: ModelFolder,
-    record: ModelRecord,
-    checkpoints: Checkpoints,
+    request: ModelRequest,
     baseline: Baseline | None,
     dataset: Dataset,
     device: torch.device,
@@ -142,6 +40,7 @@ def train_model(
 ) -> TrainResult:
     if test and not any(image.boxes for image in dataset.part("test")):
         raise UserError(f"--test: {dataset.name} has no test split with boxes.")
+    folder, record = request.folder, request.record
     design = Design.of(record.choices)
     blueprint = Blueprint(design, dataset.classes, record.shape)
     print_data(record.data)
@@ -152,6 +51,7 @@ def train_model(
             f"{counted(record.epochs, 'epoch')} at {record.shape[1]}×{record.shape[0]}, "
             f"{record.origin}",
         ),
+        *[("Teachers", ", ".join(record.teachers))] * bool(record.teachers),
         ("Machine", describe(device)),
         ("Folder", str(folder.path)),
     ]
@@ -162,9 +62,9 @@ def train_model(
     record = record.model_copy(update={"baseline": yours.record if yours else record.baseline})
     with folder.locked():
         folder.write(record)
-        checkpoints.keep_in(folder)
+        request.checkpoints.keep_in(folder)
         if record.validation is None:
-            last = _fit(folder, record, blueprint, dataset, device)
+            last = _fit(request, blueprint, dataset, device)
             record = record.model_copy(update={"validation": last.score, "loaded": last.loaded})
             folder.write(record)
         validation = record.validation
@@ -190,15 +90,22 @@ def train_model(
 
 
 def _fit(
-    folder: ModelFolder,
-    record: ModelRecord,
+    request: ModelRequest,
     blueprint: Blueprint,
     dataset: Dataset,
     device: torch.device,
 ) -> Update:
+    folder, record = request.folder, request.record
     images = training_images(dataset, blueprint.design.imgsz)
     weights = folder.weights_for(record, blueprint.design)
-    job = Job(blueprint, images, record.recipe, record.epochs, record.seed, weights)
+    lesson = None
+    if record.teachers:
+        if not folder.lesson.exists():
+            teachers = list(request.teachers.values())
+            lesson_of(teachers, dataset, images, record.recipe, device).save(folder.lesson)
+        lesson = Lesson.load(folder.lesson)
+        say(f"Together, the teachers score {100 * lesson.map50:.1f} on validation data.")
+    job = Job(blueprint, images, record.recipe, record.epochs, record.seed, weights, lesson)
     outputs = Outputs(
         cached(dataset, "val", record.shape), folder.weights, folder.detections, folder.checkpoint
     )

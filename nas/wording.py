@@ -121,7 +121,8 @@ def model_verdict(record: ModelRecord) -> list[str]:
 
 
 def model_origin(record: ModelRecord) -> str:
-    return record.origin + (f" ({record.loaded:.0%} loaded)" if record.loaded is not None else "")
+    loaded = f" ({record.loaded:.0%} loaded)" if record.loaded is not None else ""
+    return record.origin + loaded + f" with {len(record.teachers)} teachers" * bool(record.teachers)
 
 
 def warnings(run: Run) -> list[str]:

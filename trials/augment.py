@@ -4,6 +4,7 @@ Every canvas spans -1 to 1, and output = scale * source + offset. Around a mosai
 others of its batch: in column c and row r, each from -1 to 1, the one c + 3r places further on.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from trials.data.cache import PADDING, CachedImages
+from trials.data.cache import PADDING, CachedImages, Floats
 from trials.recipe import Recipe
 
 _LEAST_VISIBLE = 0.25  # Of a box's area: less, and the defect is no longer labelled.
@@ -27,10 +28,12 @@ _Floats = NDArray[np.float64]
 class Batch:
     images: Tensor  # (images, 3, height, width), from 0 to 1.
     targets: Tensor  # (boxes, 6): image, class, then centre and size as fractions.
+    taught: Tensor | None = None  # Likewise a lesson's boxes, and last their confidences.
 
-    def for_loss(self) -> dict[str, Tensor]:
-        image, label, boxes = self.targets.split([1, 1, 4], 1)
-        return {"batch_idx": image, "cls": label, "bboxes": boxes}
+
+def for_loss(targets: Tensor) -> dict[str, Tensor]:
+    image, label, boxes = targets.split([1, 1, 4], 1)
+    return {"batch_idx": image, "cls": label, "bboxes": boxes}
 
 
 def as_floats(pixels: NDArray[np.uint8], device: torch.device) -> Tensor:
@@ -48,23 +51,28 @@ class Augmenter:
         self, source: CachedImages, recipe: Recipe, hardness: float, device: torch.device
     ) -> None:
         self._source, self._recipe, self._hardness, self._device = source, recipe, hardness, device
+        self._stored = np.array(source.pixels.shape[2:0:-1])
         fits = device.type == "cuda" and (
             source.pixels.nbytes < _RESIDENT_SHARE * torch.cuda.mem_get_info(device)[0]
         )
         self._resident = torch.tensor(source.pixels, device=device) if fits else None
 
     def batch(
-        self, indices: NDArray[np.int64], shape: tuple[int, int], strength: float, random: Generator
+        self,
+        indices: NDArray[np.int64],
+        shape: tuple[int, int],
+        strength: float,
+        random: Generator,
+        lesson: list[Floats] | None = None,
     ) -> Batch:
         count, recipe = len(indices), self._recipe
-        stored, wanted = np.array(self._source.pixels.shape[2:0:-1]), np.array(shape[::-1])
 
         def spread(columns: int = 1) -> _Floats:
             return random.uniform(-strength, strength, (count, columns))
 
         zoom = np.interp(self._hardness, (0, 1), recipe.zoom) ** spread()
         mirror = np.column_stack([random.choice([-1, 1], count), np.ones(count)])
-        scale = zoom * mirror * (wanted / stored).min() * stored / wanted  # As (x, y).
+        scale = self._fitted(zoom * mirror, shape)
         tiled = random.random((count, 1)) < self._hardness * strength
         anywhere = scale * random.uniform(-1, 1, (count, 2))
         offset = np.where(tiled, anywhere, 2 * recipe.shift * spread(2))
@@ -77,9 +85,33 @@ class Augmenter:
         draws = self._sent(np.hstack([scale, offset, tiled, *light]).astype(np.float32))
         images, shown = _resampled(self._pixels(indices), shape, *draws[:, :5].split([2, 2, 1], 1))
         images = _relit(images, *draws[:, 5:, None, None].split(1, 1))
-        boxes = [self._source.boxes[index] for index in indices]
-        targets = _moved_boxes(boxes, stored, scale, offset, tiled).astype(np.float32)
-        return Batch(as_input(images.masked_fill_(~shown, PADDING / 255)), self._sent(targets))
+
+        def moved(boxes: list[Floats]) -> Tensor:
+            rows = _moved_boxes([boxes[i] for i in indices], self._stored, scale, offset, tiled)
+            return self._sent(rows.astype(np.float32))
+
+        taught = moved(lesson) if lesson else None
+        return Batch(_padded(images, shown), moved(self._source.boxes), taught)
+
+    def plain(
+        self, indices: NDArray[np.int64], shape: tuple[int, int], mirrored: bool
+    ) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+        """Inputs as a deployed model gets them, and a way to put its rows back on the canvas."""
+        scale = self._fitted(np.array([-1.0 if mirrored else 1, 1]), shape)
+        draws = self._sent(np.tile(np.r_[scale, 0, 0, 0], (len(indices), 1)).astype(np.float32))
+        images, shown = _resampled(self._pixels(indices), shape, *draws.split([2, 2, 1], 1))
+
+        def on_canvas(found: Tensor) -> Tensor:
+            places = (2 * found[:, :4].numpy().reshape(-1, 2, 2) / shape[::-1] - 1) / scale
+            corners = (np.sort(places, 1).clip(-1, 1) + 1) / 2 * self._stored
+            return torch.cat([torch.tensor(corners).flatten(1).float(), found[:, 4:]], 1)
+
+        return _padded(images, shown), on_canvas
+
+    def _fitted(self, zoom: _Floats, shape: tuple[int, int]) -> _Floats:
+        """The scale, as (x, y), at which a zoom of 1 just fits the canvas into `shape`."""
+        wanted = np.array(shape[::-1])
+        return np.asarray(zoom * (wanted / self._stored).min() * self._stored / wanted)
 
     def _pixels(self, indices: NDArray[np.int64]) -> Tensor:
         if self._resident is None:
@@ -114,6 +146,10 @@ def _resampled(
     return images.view(channels, count, *shape).transpose(0, 1).div_(255), shown[:, None]
 
 
+def _padded(images: Tensor, shown: Tensor) -> Tensor:
+    return as_input(images.masked_fill_(~shown, PADDING / 255))
+
+
 def _relit(images: Tensor, contrast: Tensor, brightness: Tensor, saturation: Tensor) -> Tensor:
     if images.shape[1] > 1:
         images = torch.lerp(images.mean(1, keepdim=True), images, saturation)
@@ -122,7 +158,7 @@ def _relit(images: Tensor, contrast: Tensor, brightness: Tensor, saturation: Ten
 
 
 def _moved_boxes(
-    boxes: list[NDArray[np.float32]],
+    boxes: list[Floats],
     stored: NDArray[np.int64],
     scale: _Floats,
     offset: _Floats,
@@ -132,10 +168,10 @@ def _moved_boxes(
     seen = [boxes[each] for each in (image + _AROUND[around] @ (1, 3)) % len(boxes)]
     image, around = (np.repeat(each, list(map(len, seen))) for each in (image, around))
     rows = np.concatenate(seen)
-    corners = 2 * rows[:, 1:].reshape(-1, 2, 2) / stored - 1 + 2 * _AROUND[around, None]
+    corners = 2 * rows[:, 1:5].reshape(-1, 2, 2) / stored - 1 + 2 * _AROUND[around, None]
     moved = np.sort(corners * scale[image, None] + offset[image, None], 1) / 2 + 0.5
     inside = moved.clip(0, 1)
     size = inside[:, 1] - inside[:, 0]
     visible = size.prod(1) > _LEAST_VISIBLE * (moved[:, 1] - moved[:, 0]).prod(1)
-    targets: _Floats = np.column_stack([image, rows[:, 0], inside.mean(1), size])[visible]
-    return targets
+    targets = np.column_stack([image, rows[:, 0], inside.mean(1), size, rows[:, 5:]])
+    return np.asarray(targets[visible])

@@ -42,6 +42,7 @@ class Course:
             state = load_tensors(outputs.checkpoint)
             self._training.restore(state)
             self._curve = state["curve"]
+            self._training.note_score(float(self._curve.max()))
             self.seconds = self._saved_at = float(state["seconds"])
         self.seconds += time.monotonic() - start
 
@@ -56,6 +57,7 @@ class Course:
             detections = detect(training.model, self._outputs.validation, training.job.recipe)
             scored = score(detections)
             self._curve[self._stops.index(stop)] = scored.map50
+            training.note_score(scored.map50)
             curve = tuple(self._curve[: self._stops.index(stop) + 1].tolist())
             if training.done:
                 save_for_inference(training.model, self._outputs.weights)

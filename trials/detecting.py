@@ -32,21 +32,28 @@ def detect_on_test(
     return detect(model, cached(dataset, "test", blueprint.shape), recipe)
 
 
-@torch.no_grad()
 def predict(model: nn.Module, images: CachedImages, recipe: Recipe) -> list[Tensor]:
     """Per image, (detections, 6): corners on the canvas, confidence and class; surest first."""
     device = next(model.eval().parameters()).device
     found: list[Tensor] = []
     for first in range(0, len(images), recipe.batch):
         inputs = as_input(as_floats(images.pixels[first : first + recipe.batch], device))
-        found += non_max_suppression(
-            model(inputs)[0].cpu(),
-            recipe.least_confidence,
-            recipe.nms_iou,
-            multi_label=True,
-            max_det=max(300, 2 * max(map(len, images.boxes))),
-            max_time_img=np.inf,  # Or a busy machine would drop images from the score.
-        )
+        found += predict_batch(model, inputs, images, recipe)
+    return found
+
+
+@torch.no_grad()
+def predict_batch(
+    model: nn.Module, inputs: Tensor, source: CachedImages, recipe: Recipe
+) -> list[Tensor]:
+    found: list[Tensor] = non_max_suppression(
+        model(inputs)[0].cpu(),
+        recipe.least_confidence,
+        recipe.nms_iou,
+        multi_label=True,
+        max_det=max(300, 2 * max(map(len, source.boxes))),
+        max_time_img=np.inf,  # Or a busy machine would drop images from the score.
+    )
     return found
 
 

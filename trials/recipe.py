@@ -29,6 +29,7 @@ class Recipe:
     contrast: float = 1.3
     brightness: float = 0.1
     saturation: float = 1.6
+    taught: float = 0.5  # The share of the loss that comes from a lesson, where there is one.
     nms_iou: float = 0.5
     least_confidence: float = 0.001
 

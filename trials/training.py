@@ -14,9 +14,10 @@ from search_spaces.blocks import SearchDetect
 from search_spaces.blocks.layers import with_dense_gradient
 from search_spaces.blueprint import Blueprint
 from search_spaces.criterion import DesignLoss
-from trials.augment import Augmenter
+from trials.augment import Augmenter, for_loss
 from trials.data.cache import CachedImages
 from trials.devices import fast_precision
+from trials.lesson import Lesson, LessonLoss
 from trials.memory import keep_freed_memory
 from trials.optimiser import Optimiser
 from trials.recipe import Recipe
@@ -34,6 +35,7 @@ class Job:
     epochs: float
     seed: int
     weights: StartingWeights | None = None
+    lesson: Lesson | None = None
 
 
 class Training:
@@ -61,6 +63,7 @@ class Training:
                 module.register_forward_hook(lambda _, __, output: with_dense_gradient(output))
         self._augmenter = Augmenter(job.images, job.recipe, job.recipe.hardness(job.epochs), device)
         self.criterion = DesignLoss(self.model)
+        self._lesson, self._lesson_loss = job.lesson, LessonLoss(self.model)
         self.optimiser = Optimiser(self.model, job.recipe, self.precision)
         # Epochs run on into each other, so that every batch is full.
         random = np.random.default_rng(job.seed)
@@ -86,6 +89,11 @@ class Training:
             raise FloatingPointError(f"the loss was {loss} by step {self.step} of {self.steps}")
         return loss
 
+    def note_score(self, map50: float) -> None:
+        """Teachers that it has overtaken on validation data would only hold it back."""
+        if self._lesson and map50 >= self._lesson.map50:
+            self._lesson = None
+
     def state(self) -> dict[str, Tensor]:
         """All that `restore` needs to go on as if nothing had happened."""
         return {
@@ -106,16 +114,18 @@ class Training:
         strength = job.recipe.strength(self.step, self.steps, job.epochs)
         if self.step < job.recipe.small_steps(self.steps):
             shape = job.recipe.small_shape(shape)
-        batch = self._augmenter.batch(indices, shape, strength, random)
+        lesson = self._lesson.boxes if self._lesson else None
+        batch = self._augmenter.batch(indices, shape, strength, random, lesson)
         with (
             torch.random.fork_rng(devices=[]),
             torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16),
         ):
             torch.default_generator.manual_seed(int(random.integers(2**62)))  # For dropout.
-            outputs = self.model(batch.images)
-        loss: Tensor = self.criterion(_in_float32(outputs), batch.for_loss())[0].sum() / len(
-            indices
-        )
+            outputs = _in_float32(self.model(batch.images))
+        loss: Tensor = self.criterion(outputs, for_loss(batch.targets))[0].sum()
+        if batch.taught is not None:
+            loss = loss.lerp(self._lesson_loss(outputs, batch.taught), job.recipe.taught)
+        loss = loss / len(indices)
         loss.backward()
         self.optimiser.step(job.recipe.rate_factor(self.step, self.steps))
         self.step += 1

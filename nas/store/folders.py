@@ -135,5 +135,6 @@ class ModelFolder(Folder[ModelRecord]):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.weights = self.artifacts / "weights.safetensors"
+        self.lesson = self.artifacts / "lesson.safetensors"
         self.detections = self.artifacts / "val.npz"
         self.checkpoint = self.artifacts / "checkpoint.safetensors"

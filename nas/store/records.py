@@ -133,6 +133,7 @@ class ModelRecord(FolderRecord):
     gflops: float
     params: int
     searched: bool = False  # Whether its design may have been picked on the same validation images.
+    teachers: tuple[str, ...] = ()
     loaded: float | None = None
     validation: Score | None = None  # Set once training has ended.
     test: Score | None = None

@@ -11,6 +11,8 @@ from nas.store.folders import RunFolder
 from nas.store.records import RunRecord
 from nas.strategy.front import picks, scored
 from nas.strategy.trial import Trial
+from search_spaces.blueprint import Blueprint
+from search_spaces.design import Design
 from trials.data.dataset import Split
 from trials.records import Score
 
@@ -62,6 +64,10 @@ class Run:
         if not (self.record.grid and self.outcome):
             return None
         return Ablation(self.record.sized_space, self.outcome, self.latencies)
+
+    def blueprint(self, trial: Trial) -> Blueprint:
+        design = Design.stored(trial.design.choices, f"{self.folder.path}: choices")
+        return Blueprint(design, self.record.data.classes, trial.shape)
 
     def best_seed(self, trial: Trial) -> Trial:
         """Of the trainings of this design whose weights are kept, the best on validation data."""

@@ -20,7 +20,7 @@ def design(tmp_path):
 
 
 def test_a_runs_pick_is_trained_as_the_search_trained_it(finished, copied, tmp_path):
-    result = train(copied, pick="plain", epochs=25, test=True, device="cpu")
+    result = train(copied, pick="plain", epochs=25, test=True, teachers=False, device="cpu")
     assert result.folder == tmp_path / "copy-plain"
     assert result.validation == read_run(RunFolder(copied)).trials[0].score
     assert result.test and result.test != result.validation
