@@ -18,6 +18,9 @@ _MOST_LEADERS = 24
 # The hypervolume reaches this share of each cost's range beyond the dearest point. With less, a
 # gain in the best score would count for almost nothing.
 _MARGIN = 0.25
+# For every third proposal, only scores within this share of the best count. Hypervolume alone
+# would spend a search on the cheapest designs, though users ship from the top of the front.
+_TURNS, _NEAR_BEST = 3, 0.01
 _WIDENING = 1.5  # Of the model's doubt. One best fit is too sure of itself.
 _OVERLOAD = 1e4  # Per unit of log load. It outweighs any worth, and leads back within the limits.
 _KNOWN_COSTS = 8  # Before the first guess.
@@ -94,7 +97,10 @@ class Choice:
         seen = np.r_[allowed, costs] if len(allowed) else np.r_[drawn.costs, costs]
         worst = seen.max(axis=0) + _MARGIN * np.where(np.ptp(seen, axis=0), np.ptp(seen, axis=0), 1)
         floor = min(history.scores.min(), model.predict(self._start).median.min())
-        stairs = Staircase(model.predict(rivals).median, costs, floor, worst)
+        believed = model.predict(rivals).median
+        if len(believed) and len(history.tried) % _TURNS == _TURNS - 1:
+            floor = max(floor, believed.max() - _NEAR_BEST * abs(believed.max()))
+        stairs = Staircase(believed, costs, floor, worst)
         leaders = self._random.permutation(rivals[stairs.leaders])[:_MOST_LEADERS]
 
         def worth(codes: Codes, priced: Prices) -> Floats:
