@@ -51,7 +51,7 @@ class ModelRequest:
     folder: ModelFolder
     record: ModelRecord  # To begin or resume with.
     checkpoints: Checkpoints
-    teachers: dict[str, Teacher]  # By name.
+    teachers: tuple[Teacher, ...]
 
 
 def new_model(
@@ -75,8 +75,17 @@ def new_model(
     folder = ModelFolder(Path(wishes.out or f"{beside}-{source.name}"))
     require_outside(dataset, folder.path)
     checkpoints = _checkpoints(source, wishes.weights, design)
-    teachers = {} if wishes.teachers is False else teachers_in(source.run, data, wishes.plugin)
-    if earlier := folder.earlier():
+    teachers = () if wishes.teachers is False else teachers_in(source.run, data, wishes.plugin)
+    names, earlier = tuple(each.name for each in teachers), folder.earlier()
+    # Until their lesson is saved, the run's present models take the teachers' places.
+    if earlier and (folder.lesson.exists() or earlier.validation or not earlier.teachers):
+        names = earlier.teachers
+    elif wishes.teachers and not teachers:
+        raise UserError(
+            f"--teachers: {wishes.source} is not a search that has kept two good models of this "
+            "data and split."
+        )
+    if earlier:
         folder.require_same(
             {
                 "the data": (earlier.data.identity, data.identity),
@@ -92,15 +101,8 @@ def new_model(
                 "--plugin": (plugins.identity(earlier.plugin), plugins.identity(plugin)),
             }
         )
-        # Until their lesson is saved, the run's present models take the teachers' places.
-        unheard = earlier.teachers and not (folder.lesson.exists() or earlier.validation)
-        update = {"data": data, "teachers": tuple(teachers) if unheard else earlier.teachers}
+        update = {"data": data, "teachers": names}
         return ModelRequest(folder, earlier.model_copy(update=update), checkpoints, teachers)
-    if wishes.teachers and not teachers:
-        raise UserError(
-            f"--teachers: {wishes.source} is not a search that has kept two good models of this "
-            "data and split."
-        )
     familiar = checkpoints.familiar_with(dataset, data.options.rename)
     if teachers and source.record:  # What they may have seen, they may pass on.
         familiar = tuple(dict.fromkeys([*familiar, *source.record.familiar]))
@@ -123,7 +125,7 @@ def new_model(
         gflops=cost.gflops,
         params=cost.params,
         searched=source.blueprint is not None,
-        teachers=tuple(teachers),
+        teachers=names,
     )
     return ModelRequest(folder, record, checkpoints, teachers)
 

@@ -12,10 +12,10 @@ _LEAST_SHARE = 0.9  # Of the best score.
 
 def teachers_in(
     run: Run | None, data: DataRecord, plugin: plugins.Installed | None
-) -> dict[str, Teacher]:
-    """By name. On other data, or another split, they may have seen the images that we score."""
+) -> tuple[Teacher, ...]:
+    """The best first. On other data, or another split, they may have seen the images that we score."""
     if run is None or run.record.data.digest != data.digest:
-        return {}
+        return ()
     same_plugin = plugin and plugins.identity(plugin.record) == plugins.identity(run.record.plugin)
     kept = [
         trial
@@ -23,9 +23,9 @@ def teachers_in(
         if run.folder.weights(trial).exists() and (same_plugin or not trial.design.has_own_block)
     ]
     best = sorted(kept, key=lambda trial: trial.map50, reverse=True)[:_MOST]
-    good = {
-        f"{each.name} (seed {each.seed})": Teacher(run.blueprint(each), run.folder.weights(each))
+    good = tuple(
+        Teacher(f"{each.name} (seed {each.seed})", run.blueprint(each), run.folder.weights(each))
         for each in best
         if each.map50 > _LEAST_SHARE * best[0].map50
-    }
-    return good if len(good) >= _FEWEST else {}
+    )
+    return good if len(good) >= _FEWEST else ()

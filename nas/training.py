@@ -19,7 +19,7 @@ from search_spaces.design import Design
 from search_spaces.errors import UserError
 from trials.baseline import Baseline
 from trials.course import Course, Outputs
-from trials.data.cache import cached, training_images
+from trials.data.cache import CachedImages, cached, training_images
 from trials.data.dataset import Dataset, Split
 from trials.data.findings import counted
 from trials.detecting import detect_on_test
@@ -98,13 +98,7 @@ def _fit(
     folder, record = request.folder, request.record
     images = training_images(dataset, blueprint.design.imgsz)
     weights = folder.weights_for(record, blueprint.design)
-    lesson = None
-    if record.teachers:
-        if not folder.lesson.exists():
-            teachers = list(request.teachers.values())
-            lesson_of(teachers, dataset, images, record.recipe, device).save(folder.lesson)
-        lesson = Lesson.load(folder.lesson)
-        say(f"Together, the teachers score {100 * lesson.map50:.1f} on validation data.")
+    lesson = _lesson(request, dataset, images, device) if record.teachers else None
     job = Job(blueprint, images, record.recipe, record.epochs, record.seed, weights, lesson)
     outputs = Outputs(
         cached(dataset, "val", record.shape), folder.weights, folder.detections, folder.checkpoint
@@ -122,3 +116,21 @@ def _fit(
             if update.score:
                 return update
             bars.advanced(0, update)
+
+
+def _lesson(
+    request: ModelRequest, dataset: Dataset, images: CachedImages, device: torch.device
+) -> Lesson:
+    file = request.folder.lesson
+    if not file.exists():
+        say("The teachers are looking at the images.")
+        try:
+            lesson_of(request.teachers, dataset, images, request.record.recipe, device).save(file)
+        except torch.OutOfMemoryError:
+            raise UserError(
+                "The teachers do not fit in the GPU's memory. Name a new --out, with a lower "
+                "--batch or --no-teachers."
+            ) from None
+    lesson = Lesson.load(file)
+    say(f"Together, the teachers score {100 * lesson.map50:.1f} on validation data.")
+    return lesson

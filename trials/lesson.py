@@ -35,15 +35,18 @@ class LessonLoss:
 
     def __init__(self, model: Any) -> None:
         self._loss = DesignLoss(model)
-        self._loss.assigner = self._assigner = _DoubtingAssigner(self._loss.assigner)
+        self._heads: list[Any] = [self._loss, self._loss.aux]
+        for head in self._heads:
+            head.assigner = _DoubtingAssigner(head.assigner)
 
     def __call__(self, outputs: dict[str, Any], taught: Tensor) -> Tensor:
         """`taught` has a batch's targets, and last their confidences."""
         # In the place of the classes, the confidences get the padding that the boxes will get.
         rows, images = taught[:, [0, 6, 2, 3, 4, 5]], len(outputs["scores"])
-        self._assigner.confidences = self._loss.preprocess(rows, images, rows.new_ones(4))[..., 0]
-        main = {name: each for name, each in outputs.items() if name != "aux"}
-        return self._loss(main, for_loss(taught[:, :6]))[0].sum()
+        confidences = self._loss.preprocess(rows, images, rows.new_ones(4))[..., 0]
+        for head in self._heads:
+            head.assigner.confidences = confidences
+        return self._loss(outputs, for_loss(taught[:, :6]))[0].sum()
 
 
 class _DoubtingAssigner(nn.Module):

@@ -27,11 +27,13 @@ from trials.weights import trained_model
 
 _LEAST_CONFIDENCE = 0.05  # Of the average. Fainter boxes would take anchors from surer ones.
 _LEAST_VOTE = 0.01  # Fainter ones would only make the lesson slow to work out.
+_MOST_VOTES = 5000  # Per image. Memory grows with their square.
 _MOST_BEYOND_LABELS = 20  # Boxes per image.
 
 
 @dataclass(frozen=True)
 class Teacher:
+    name: str
     blueprint: Blueprint
     weights: Path
 
@@ -78,6 +80,7 @@ def averaged(views: Sequence[Tensor], iou: float) -> Tensor:
     rows = torch.cat(list(views))
     if not len(rows):
         return rows
+    rows = rows[rows[:, 4].topk(min(len(rows), _MOST_VOTES)).indices]
     corners, confidence, label = rows[:, :4], rows[:, 4], rows[:, 5]
     leaders = batched_nms(corners, confidence, label, iou)
     near = (box_iou(corners[leaders], corners) > iou) & (label[leaders, None] == label)

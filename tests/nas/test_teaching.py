@@ -28,7 +28,7 @@ def test_the_teachers_are_the_best_models_that_the_run_has_kept(copied):
         pairs = zip(kept, scores, strict=False)
         trials = [replace(trial, score=replace(trial.score, map50=map50)) for trial, map50 in pairs]
         found = teachers_in(replace(run, trials=trials, repeats=[]), run.record.data, None)
-        return [each.weights for each in found.values()]
+        return [each.weights for each in found]
 
     files = [run.folder.weights(trial) for trial in kept]
     assert teachers(0.7, 0.5, 0.75, 0.72) == [files[2], files[3], files[0]]

@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 import zipfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,6 +66,17 @@ def test_an_edited_file_is_refused_by_key(old, new, message, plan, tmp_path):
     with pytest.raises(UserError, match=r"edited\.yaml") as error:
         Blueprint.read(path)
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "line", ["activation: open('ran', 'w')", "x: !!python/object/apply:open [ran, w]"]
+)
+def test_someone_elses_file_runs_no_code(line, plan, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = write(tmp_path / "theirs.yaml", f"{plan().to_yaml()}{line}\n")
+    with suppress(UserError):
+        Blueprint.read(path).build()
+    assert not Path("ran").exists()
 
 
 def test_a_file_saved_again_by_other_tools_still_reads(plan, tmp_path):

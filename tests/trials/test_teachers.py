@@ -66,7 +66,7 @@ def test_a_lessons_boxes_move_as_the_labels_do_in_mosaics_too(job):
 
 
 def test_a_sure_box_teaches_as_a_label_does_and_a_doubted_one_as_none(job):
-    model = Training(replace(job, blueprint=job.blueprint.for_inference()), CPU).model.train()
+    model = Training(job, CPU).model.train()
     random = np.random.default_rng(0)
     batch = Augmenter(job.images, job.recipe, 0, CPU).batch(np.arange(8), (64, 64), 0, random)
     outputs, targets = model(batch.images), batch.targets
