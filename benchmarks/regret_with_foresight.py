@@ -1,11 +1,11 @@
-"""How low a regret could a sampler reach on a table, if it had nothing left to learn?
+"""What regret does a greedy sampler reach on a table, if it has nothing left to learn?
 
 python benchmarks/regret_with_foresight.py TABLE.csv
 
 The seer starts from the same rows as every sampler. It is given a regression of the whole table
 on its choices and their pairs, and sees the mean score of what it tries. Each time it takes the
-row with the most expected hypervolume gain. It is a fair bound only where what the regression
-leaves is the noise of the means, so both are printed.
+row with the most expected hypervolume gain. It is a yardstick, not a bound, and a fair one only
+where what the regression leaves is the noise of the means. Both of those are printed.
 """
 
 import argparse

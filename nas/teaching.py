@@ -13,7 +13,7 @@ _LEAST_SHARE = 0.9  # Of the best score.
 def teachers_in(
     run: Run | None, data: DataRecord, plugin: plugins.Installed | None
 ) -> tuple[Teacher, ...]:
-    """The best first. On other data, or another split, they may have seen the images that we score."""
+    """The best first. On other data or another split, they may have seen what we score."""
     if run is None or run.record.data.digest != data.digest:
         return ()
     same_plugin = plugin and plugins.identity(plugin.record) == plugins.identity(run.record.plugin)

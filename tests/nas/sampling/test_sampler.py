@@ -88,6 +88,18 @@ def test_threads_get_different_points():
     assert sorted(trial.params["n"] for trial in study.trials) == list(range(1, 13))
 
 
+def test_every_third_proposal_goes_for_the_best_score_however_dear():
+    space = {"size": IntDistribution(1, 200)}
+    study = study_of(FrontSampler(lambda params: Quote([math.log(params["size"])]), space, seed=0))
+    for start in (1, 10, 100):
+        study.enqueue_trial({"size": start})
+    for _ in range(15):
+        chosen = (trial := study.ask(space)).params["size"]
+        study.tell(trial, [1 + math.sqrt(chosen), math.log(chosen)])
+    sizes = [trial.params["size"] for trial in study.trials]
+    assert min(sizes[5::3]) > 160 and np.median(sizes[3::3] + sizes[4::3]) < 80
+
+
 def test_it_prefers_the_less_effort_of_two_like_points():
     space = LAYERS | {"way": CategoricalDistribution(["quick", "slow"])}
     for cheap in ("quick", "slow"):
