@@ -20,14 +20,16 @@ from trials.privacy import keep_ultralytics_private
 from trials.recipe import Recipe
 
 
-def train(data: Path, out: Path, threads: int, options: dict) -> tuple[Path, list[float]]:
+def train(
+    design: str | Path, data: Path, out: Path, threads: int, options: dict
+) -> tuple[Path, list[float]]:
     """The last weights, and how long each epoch took."""
     import torch
     from ultralytics import YOLO
     from ultralytics.utils import USER_CONFIG_DIR
 
     (USER_CONFIG_DIR / "Arial.ttf").touch()  # Or the trainer would try to download it.
-    model, starts, ends = YOLO("yolo11n.yaml"), [], []
+    model, starts, ends = YOLO(design), [], []
     model.add_callback("on_pretrain_routine_start", lambda _: torch.set_num_threads(threads))
     model.add_callback("on_train_epoch_start", lambda _: starts.append(time.monotonic()))
     model.add_callback("on_train_epoch_end", lambda _: ends.append(time.monotonic()))
@@ -42,14 +44,19 @@ def scores(weights: Path, dataset: Dataset, data: Path, imgsz: int) -> dict[str,
     """Validation mAP@0.5 by its own validator, which pads the images, and by ours."""
     from ultralytics import YOLO
 
+    settings = {"imgsz": imgsz, "iou": Recipe().nms_iou, "plots": False, "device": "cpu"}
+    padded = YOLO(weights).val(data=data, project=weights.parent, **settings)
+    return {"padded": float(padded.box.map50), "unpadded": unpadded_score(weights, dataset, imgsz)}
+
+
+def unpadded_score(weights: Path, dataset: Dataset, imgsz: int) -> float:
+    from ultralytics import YOLO
+
     from trials.detecting import detect
     from trials.scoring import score
 
-    images, recipe = cached(dataset, "val", canvas(dataset, imgsz)), Recipe()
-    settings = {"imgsz": imgsz, "iou": recipe.nms_iou, "plots": False, "device": "cpu"}
-    padded = YOLO(weights).val(data=data, project=weights.parent, **settings)
-    unpadded = score(detect(YOLO(weights).model, images, recipe))
-    return {"padded": float(padded.box.map50), "unpadded": unpadded.map50}
+    images = cached(dataset, "val", canvas(dataset, imgsz))
+    return score(detect(YOLO(weights).model, images, Recipe())).map50
 
 
 def main() -> None:
@@ -70,7 +77,7 @@ def main() -> None:
     data = write_yolo(dataset, given.out / "data")
     copying = time.time() - copying  # Its users have such a folder already.
     options |= {"imgsz": given.imgsz, "device": given.device}
-    weights, epochs = train(data, given.out, given.threads, options)
+    weights, epochs = train("yolo11n.yaml", data, given.out, given.threads, options)
     seconds = time.time() - psutil.Process().create_time() - copying
     scored = {} if given.no_score else scores(weights, dataset, data, given.imgsz)
     print(json.dumps({"seconds": seconds, "epoch_seconds": epochs, **scored}))
