@@ -8,8 +8,7 @@ import sys
 from pathlib import Path
 from statistics import mean
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, ScalarFormatter
+import plotting
 
 STYLES = {
     "ours": ("steelnas", "#1f6fd6", "o"),
@@ -20,8 +19,8 @@ STYLES = {
 
 def main() -> None:
     panels = dict(each.rsplit("=", 1) for each in sys.argv[2:])
-    figure = Figure(figsize=(4.6 * len(panels), 3.6), layout="constrained")
-    (row,) = figure.subplots(1, len(panels), squeeze=False)
+    size = 4.6 * len(panels), 3.6
+    figure, (row,) = plotting.subplots(1, len(panels), squeeze=False, figsize=size)
     for axes, (title, file) in zip(row, panels.items(), strict=True):
         results = json.loads(Path(file).read_text())
         for name, (label, colour, marker) in STYLES.items():
@@ -35,13 +34,11 @@ def main() -> None:
                 seeds = [100 * each for each in run["scores"]]
                 axes.scatter([run["seconds"]] * len(seeds), seeds, s=30, c=colour, marker="_")
         axes.set(title=title, xscale="log", xlabel="Seconds of a whole schedule, log scale")
-        axes.set_xticks([t for t in (50, 100, 200, 500, 1000, 2000) if t < axes.get_xlim()[1]])
-        axes.xaxis.set_major_formatter(ScalarFormatter())
-        axes.xaxis.set_minor_formatter(NullFormatter())
+        plotting.label_plainly(axes.xaxis)
         axes.set_ylabel("Validation mAP@0.5 (%)")
         axes.margins(0.1, 0.4)
         axes.legend(frameon=False, loc="upper right")
-    figure.savefig(sys.argv[1], metadata={"Date": None} if sys.argv[1].endswith("svg") else None)
+    plotting.save(figure, Path(sys.argv[1]))
 
 
 if __name__ == "__main__":
