@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass
 from functools import lru_cache
 from typing import Any
@@ -96,5 +97,7 @@ def _flops(layer: nn.Module, x: Any) -> int:
 
         analysis = FlopCountAnalysis(layer, (x,))
         analysis.unsupported_ops_warnings(False).uncalled_modules_warnings(False)
-        counts = analysis.by_operator()
+        # The tracer notes the whole Python stack at every operation, and a new thread has none.
+        with ThreadPoolExecutor(1) as pool:
+            counts = pool.submit(torch.no_grad()(analysis.by_operator)).result()
     return 2 * int(sum(counts[name] for name in _MULTIPLY_ADDS))
