@@ -62,10 +62,9 @@ def new_model(
             f"{data.options.path}: its images or labels have changed since {wishes.source} was "
             "made. To train on them as they are now, name them with --data."
         )
-    imgsz = wishes.imgsz
-    if imgsz is None:
-        imgsz = source.design.imgsz if source.blueprint else top_size(dataset)
-    design = source.design.changed({"imgsz": checked("imgsz", imgsz, "--imgsz")})
+    design = source.sized(top_size(dataset))
+    if wishes.imgsz is not None:
+        design = design.changed({"imgsz": checked("imgsz", wishes.imgsz, "--imgsz")})
     blueprint = Blueprint(design, dataset.classes, canvas(dataset, design.imgsz))
     plugin = wishes.plugin.record if wishes.plugin and design.has_own_block else None
     if wishes.plugin:

@@ -27,7 +27,7 @@ Run = Annotated[Path, Argument(metavar="RUN", help="A search's folder.")]
 Source = Annotated[
     str,
     Argument(
-        metavar="RUN|DESIGN", help="A run's folder, a reference's name or an exported YAML file."
+        metavar="RUN|DESIGN", help="A run's folder, a built-in design or an exported YAML file."
     ),
 ]
 Pick = Annotated[

@@ -9,12 +9,12 @@ from nas import plugins, starting
 from nas.durations import parse_duration
 from nas.inputs import data_options, open_data
 from nas.machine import this_processor
+from nas.sources import Source, open_source
 from nas.store.folders import RunFolder
 from nas.store.records import DataRecord, RunRecord
 from nas.strategy.goal import MEASURES, Goal
 from nas.strategy.planning import Confirming, design_count
 from nas.your_model import open_baseline
-from search_spaces.blueprint import Blueprint
 from search_spaces.choices import Value, unknown
 from search_spaces.design import Design
 from search_spaces.errors import UserError
@@ -39,7 +39,7 @@ class Request:
     data: DataRecord
     space: Space
     pins: dict[str, Value]
-    starts: tuple[Design, ...]
+    starts: tuple[Source, ...]
     recipe: Recipe
     seed: int
     epochs: int | None
@@ -52,7 +52,8 @@ class Request:
     baseline: Baseline | None
 
     def starts_within(self, top: int) -> list[Design]:
-        return [each.changed({"imgsz": min(each.imgsz, top)}) for each in self.starts]
+        designs = (each.sized(top).changed(self.pins) for each in self.starts)
+        return [each.changed({"imgsz": min(each.imgsz, top)}) for each in designs]
 
 
 def read_request(
@@ -66,7 +67,7 @@ def read_request(
     seed: int | None,
     pins: Sequence[str],
     references: str | None,
-    starts: Sequence[Path],
+    starts: Sequence[str | Path],
     seeds: int | None,
     final_epochs: int | None,
     no_test: bool,
@@ -88,7 +89,7 @@ def read_request(
     installed = plugins.install(plugin)
     pinned = parse_pins(pins)
     chosen = _with_references(load_space(space), references).pinned(pinned)
-    first = tuple(Blueprint.read(Path(path)).design.changed(pinned) for path in starts)
+    first = tuple(open_source(each, None) for each in starts)
     folder = RunFolder(Path(out or Path("runs", f"{dataset.name}-{chosen.name}")))
     require_outside(dataset, folder.path)
     earlier = folder.earlier()
@@ -152,7 +153,7 @@ def read_request(
 
 
 def _require_room(
-    space: Space, grid: bool, trials: int | None, starts: Sequence[Design], goal: Goal
+    space: Space, grid: bool, trials: int | None, starts: Sequence[Source], goal: Goal
 ) -> None:
     references = len(set(space.reference_designs().values()))
     if not grid and trials and trials < references:

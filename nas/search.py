@@ -37,7 +37,7 @@ def search(
     ] = None,
     start: Annotated[
         list[Path] | None,
-        Option(metavar="YAML", help="An exported design to try first. May be repeated."),
+        Option(metavar="RUN|DESIGN", help="A design, or a run's best, to try first. Repeatable."),
     ] = None,
     grid: Annotated[
         bool | None,

@@ -1,5 +1,6 @@
 """Resolve `RUN|DESIGN` and `--pick` to one design, with its weights if it has any."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,9 +9,10 @@ from nas.store.records import FolderRecord
 from nas.store.run import Run
 from nas.strategy.trial import Trial
 from search_spaces.blueprint import Blueprint
-from search_spaces.choices import STOCK, unknown
+from search_spaces.choices import STOCK, STRIDE, unknown
 from search_spaces.design import Design
 from search_spaces.errors import UserError
+from search_spaces.shipped import SHIPPED, SHIPPED_TOP
 from search_spaces.space_file import load_space
 from trials.records import Score
 
@@ -26,6 +28,12 @@ class Source:
     detections: Path | None = None  # On validation data.
     folder: RunFolder | ModelFolder | None = None
     run: Run | None = None
+    top: int | None = None  # A built-in design's input size goes with this top size.
+
+    def sized(self, top: int) -> Design:
+        """For data of this top size. A user's own design keeps the size that it was given."""
+        strides = math.ceil(self.design.imgsz * top / (self.top or top) / STRIDE)
+        return self.design.changed({"imgsz": STRIDE * strides})
 
 
 def open_source(source: str | Path, pick: str | None) -> Source:
@@ -78,13 +86,16 @@ def _without_run(name: str, path: Path) -> Source:
         return from_model(ModelFolder(path))
     references = load_space("steel").sized(int(STOCK["imgsz"])).reference_designs()
     if name in references:
-        return Source(name, references[name])
+        return Source(name, references[name], top=references[name].imgsz)
+    if name in SHIPPED:
+        blueprint = Blueprint.read(SHIPPED[name])
+        return Source(name, blueprint.design, blueprint, top=SHIPPED_TOP)
     if path.is_file() and path.suffix.lower() in (".yaml", ".yml"):
         blueprint = Blueprint.read(path)
         return Source(blueprint.design.id, blueprint.design, blueprint)
     raise UserError(
-        f"{name}: not a run's folder, an exported YAML file or a reference "
-        f"({', '.join(references)})."
+        f"{name}: not a run's folder, an exported YAML file or a built-in design "
+        f"({', '.join([*references, *SHIPPED])})."
     )
 
 

@@ -1,12 +1,14 @@
 import os
+import pickle
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from nas.strategy.trial import Trial
 from search_spaces.design import Design
@@ -76,8 +78,18 @@ def space_file(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def finished(tmp_path_factory, plates, space_file, run_command):
+def finished(tmp_path_factory, worker_id, plates, space_file, run_command):
     """A real search of three designs, confirmed on two seeds. To change it, take `copied`."""
+    own = tmp_path_factory.getbasetemp()
+    note = (own if worker_id == "master" else own.parent) / "finished.pickle"
+    with FileLock(note.with_suffix(".lock")):  # One search serves all of pytest's processes.
+        if not note.exists():
+            run = _finish(tmp_path_factory, plates, space_file, run_command)
+            note.write_bytes(pickle.dumps(astuple(run)))
+    return FinishedRun(*pickle.loads(note.read_bytes()))
+
+
+def _finish(tmp_path_factory, plates, space_file, run_command):
     path = tmp_path_factory.mktemp("runs") / ("my run é 100%" + "?" * (os.name == "posix"))
     settings = {"space": space_file, "data": plates, "rename": f"pits={ODD_CLASS}", "seeds": 0}
     run = FinishedRun(path, settings | {"device": "cpu"}, "", "")

@@ -24,6 +24,11 @@ def test_a_users_design_is_tried_first(search_with, tmp_path):
     assert (trials[2].design.choices["attention"], trials[2].design.imgsz) == (False, 64)
 
 
+def test_a_built_in_design_can_be_tried_first(search_with):
+    design = search_with(trials=3, start=["odf"]).trials[2].design
+    assert (design.choices["pooling"], design.imgsz) == ("ASSPPF", 64)
+
+
 def test_a_design_too_slow_for_the_time_waits_while_the_search_goes_on(search_with, tmp_path):
     start = export("yolo11n", tmp_path / "start.yaml", fix=["width=1"])
     trials = search_with(seconds=100, start=[start], time="6m").trials

@@ -6,11 +6,13 @@ import pytest
 
 from nas.export import export
 from nas.report import report
+from nas.sources import open_source
 from nas.store.folders import RunFolder
 from nas.store.ledger import read_run
 from nas.train import train
 from search_spaces.blueprint import Blueprint
 from search_spaces.errors import UserError
+from search_spaces.shipped import SHIPPED
 from trials.training import Training
 
 
@@ -63,7 +65,8 @@ def test_an_interrupted_training_resumes_from_its_checkpoint(design, plates, tmp
     assert steps == [0, 1, 2, 2, 3, 4, 5]
 
 
-def test_a_run_whose_data_has_changed_is_noticed(copied, plates, tmp_path):
+def test_a_run_whose_data_has_changed_is_noticed(finished, copied, tmp_path):
+    plates = finished.settings["data"]
     changed = shutil.copytree(plates, tmp_path / "changed")
     (changed / "labels/train/train0.txt").write_text("")
     record = copied / "run.json"
@@ -75,3 +78,15 @@ def test_a_run_whose_data_has_changed_is_noticed(copied, plates, tmp_path):
 def test_a_search_folder_is_not_overwritten(copied):
     with pytest.raises(UserError, match="left as it is"):
         train(copied, out=copied)
+
+
+@pytest.mark.parametrize("name", ["neu-best", "neu-tiny"])
+def test_a_shipped_design_trains_by_name_at_a_size_that_suits_the_data(name, plates, tmp_path):
+    exported = export(name, tmp_path / "d.yaml")
+    assert Blueprint.read(exported) == Blueprint.read(SHIPPED[name])
+    design = Blueprint.read(exported).design
+    source = open_source(name, None)
+    assert [source.sized(top).imgsz for top in (192, 576)] == [design.imgsz, 3 * design.imgsz]
+    assert open_source(exported, None).sized(576) == design
+    result = train(name, data=plates, out=tmp_path / "model", epochs=1, device="cpu")
+    assert Blueprint.read(result.folder / "best.yaml").design == design.changed({"imgsz": 64})
