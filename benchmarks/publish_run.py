@@ -1,4 +1,4 @@
-"""Copy a run's tables, without weights or images, and draw its front.
+"""Copy a run's study and tables, without weights or images, and draw its front.
 
 python benchmarks/publish_run.py runs/neu-det-steel benchmarks/results/neu-det
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import plotting
 
-TABLES = ("summary.json", "trials.csv", "ablation.csv")
+TABLES = ("summary.json", "trials.csv", "ablation.csv", "study.db")
 COSTS = {"gflops": ("GFLOPs", 1), "params": ("Parameters, in millions", 1e-6)}
 PLAIN = {"", "C3k2", "SPPF"}
 
@@ -39,7 +39,8 @@ def draw_front(run: Path, out: Path) -> None:
             axes.plot(*point, linestyle="", **_style(row))
             name = row["reference"] or row["design"]
             if words := ", ".join([*[name] * bool(row["reference"]), *picks.get(name, [])]):
-                axes.annotate(words, point, (0, 6), textcoords="offset points", ha="center")
+                shift, side = ((0, 6), "center") if row["reference"] else ((-5, 2), "right")
+                axes.annotate(words, point, shift, textcoords="offset points", ha=side)
         axes.set(xlabel=title, xscale="log")
         axes.margins(0.08)
         plotting.label_plainly(axes.xaxis)
