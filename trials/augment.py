@@ -20,6 +20,7 @@ from trials.recipe import Recipe
 _LEAST_VISIBLE = 0.25  # Of a box's area: less, and the defect is no longer labelled.
 _AROUND = np.array([(column, row) for row in (-1, 0, 1) for column in (-1, 0, 1)])
 _RESIDENT_SHARE = 0.1  # Of a GPU's free memory, which other trials may share.
+_LEAST_ROOM = 8  # Boxes per image.
 
 _Floats = NDArray[np.float64]
 
@@ -27,13 +28,9 @@ _Floats = NDArray[np.float64]
 @dataclass(frozen=True)
 class Batch:
     images: Tensor  # (images, 3, height, width), from 0 to 1.
-    targets: Tensor  # (boxes, 6): image, class, then centre and size as fractions.
-    taught: Tensor | None = None  # Likewise a lesson's boxes, and last their confidences.
-
-
-def for_loss(targets: Tensor) -> dict[str, Tensor]:
-    image, label, boxes = targets.split([1, 1, 4], 1)
-    return {"batch_idx": image, "cls": label, "bboxes": boxes}
+    # The labels, then any lesson. Each is (images, boxes, 6): class, corners in pixels, and a
+    # confidence, which is 0 in the padding.
+    truths: list[Tensor]
 
 
 def as_floats(pixels: NDArray[np.uint8], device: torch.device) -> Tensor:
@@ -56,6 +53,7 @@ class Augmenter:
             source.pixels.nbytes < _RESIDENT_SHARE * torch.cuda.mem_get_info(device)[0]
         )
         self._resident = torch.tensor(source.pixels, device=device) if fits else None
+        self._room = _LEAST_ROOM
 
     def batch(
         self,
@@ -88,10 +86,10 @@ class Augmenter:
 
         def moved(boxes: list[Floats]) -> Tensor:
             rows = _moved_boxes([boxes[i] for i in indices], self._stored, scale, offset, tiled)
-            return self._sent(rows.astype(np.float32))
+            return self._sent(self._by_image(rows, count, shape))
 
-        taught = moved(lesson) if lesson else None
-        return Batch(_padded(images, shown), moved(self._source.boxes), taught)
+        sources = [self._source.boxes, *([lesson] if lesson else [])]
+        return Batch(_padded(images, shown), list(map(moved, sources)))
 
     def plain(
         self, indices: NDArray[np.int64], shape: tuple[int, int], mirrored: bool
@@ -107,6 +105,16 @@ class Augmenter:
             return torch.cat([torch.tensor(corners).flatten(1).float(), found[:, 4:]], 1)
 
         return _padded(images, shown), on_canvas
+
+    def _by_image(self, rows: _Floats, count: int, shape: tuple[int, int]) -> Floats:
+        image = rows[:, 0].astype(int)
+        place = np.arange(len(rows)) - np.searchsorted(image, image)
+        room = int(place.max(initial=0)) + 1
+        if self._device.type == "cuda":  # There each new shape is a new recording of the step.
+            room = self._room = max(self._room, 1 << (room - 1).bit_length())
+        truth = np.zeros((count, room, 6), np.float32)
+        truth[image, place] = rows[:, 1:] * (1, *shape[::-1], *shape[::-1], 1)
+        return truth
 
     def _fitted(self, zoom: _Floats, shape: tuple[int, int]) -> _Floats:
         """The scale, as (x, y), at which a zoom of 1 just fits the canvas into `shape`."""
@@ -164,6 +172,7 @@ def _moved_boxes(
     offset: _Floats,
     tiled: NDArray[np.bool_],
 ) -> _Floats:
+    """Rows of the image, the class, the corners as fractions, and the confidence."""
     image, around = np.nonzero(tiled | ~_AROUND.any(1))
     seen = [boxes[each] for each in (image + _AROUND[around] @ (1, 3)) % len(boxes)]
     image, around = (np.repeat(each, list(map(len, seen))) for each in (image, around))
@@ -173,5 +182,6 @@ def _moved_boxes(
     inside = moved.clip(0, 1)
     size = inside[:, 1] - inside[:, 0]
     visible = size.prod(1) > _LEAST_VISIBLE * (moved[:, 1] - moved[:, 0]).prod(1)
-    targets = np.column_stack([image, rows[:, 0], inside.mean(1), size, rows[:, 5:]])
+    confidence = rows[:, 5:].prod(1)  # A label has none, and so is sure.
+    targets = np.column_stack([image, rows[:, 0], inside.reshape(-1, 4), confidence])
     return np.asarray(targets[visible])

@@ -49,9 +49,9 @@ class _Stack:
         gradients = self._joined([_take_gradient(kernel.weight) for kernel in self._kernels])
         return _wide(gradients.lerp_(self.momentum.lerp_(gradients, 1 - momentum), momentum))
 
-    def move(self, update: Tensor, rate: float, decay: float) -> None:
+    def move(self, update: Tensor, rate: Tensor, kept: Tensor) -> None:
         tallness = max(1, self._shape[1] / self._shape[2])
-        _wide(self._weights).mul_(1 - rate * decay).add_(update, alpha=-rate * tallness**0.5)
+        _wide(self._weights).mul_(kept).addcmul_(update, rate, value=-(tallness**0.5))
 
     def _joined(self, tensors: list[Tensor]) -> Tensor:
         pairs = zip(tensors, self._kernels, strict=True)
@@ -73,7 +73,10 @@ class Optimiser:
             self._by_side[min(shape)].append(stack)
         hidden = {kernel.weight for kernels in by_shape.values() for kernel in kernels}
         rest = [p for p in model.parameters() if p.requires_grad and p not in hidden]
-        self._adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0, fused=True)
+        self._adam = torch.optim.AdamW(
+            rest, betas=(0.9, 0.99), weight_decay=0, fused=True, capturable=rest[0].is_cuda
+        )
+        self._adam._warned_capturable_if_run_uncaptured = True  # type: ignore[attr-defined]
         for parameter in rest:  # Made now, not at the first step, so that it can be restored.
             moments = {name: torch.zeros_like(parameter) for name in ("exp_avg", "exp_avg_sq")}
             self._adam.state[parameter] = {"step": parameter.new_zeros(()), **moments}
@@ -85,16 +88,17 @@ class Optimiser:
         return muon | {f"adam.{i}.{name}": v for i, state in adam for name, v in state.items()}
 
     @torch.no_grad()
-    def step(self, rate_factor: float) -> None:
-        """Apply the gradients, and clear them."""
-        recipe = self._recipe
+    def step(self, rate_factor: Tensor) -> None:
+        """Apply the gradients, and clear them. A replayed step would keep a number's old value."""
+        recipe, rate = self._recipe, rate_factor * self._recipe.muon_rate
+        kept = 1 - rate * recipe.weight_decay
         self._adam.param_groups[0]["lr"] = rate_factor * recipe.adam_rate
         self._adam.step()
         self._adam.zero_grad()
         for stacks in self._by_side.values():
             directions = [stack.direction(recipe.momentum).to(self._precision) for stack in stacks]
             for stack, update in zip(stacks, orthogonalised(directions), strict=True):
-                stack.move(update, rate_factor * recipe.muon_rate, recipe.weight_decay)
+                stack.move(update, rate, kept)
 
 
 def orthogonalised(stacks: list[Tensor]) -> list[Tensor]:

@@ -1,7 +1,10 @@
 """The one training loop."""
 
 import math
+import operator
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,14 +16,15 @@ from ultralytics.nn.modules import C3, Bottleneck
 from search_spaces.blocks import SearchDetect
 from search_spaces.blocks.layers import with_dense_gradient
 from search_spaces.blueprint import Blueprint
-from search_spaces.criterion import DesignLoss
-from trials.augment import Augmenter, for_loss
+from trials.augment import Augmenter
 from trials.data.cache import CachedImages
 from trials.devices import fast_precision
-from trials.lesson import Lesson, LessonLoss
+from trials.lesson import Lesson
+from trials.loss import StepLoss
 from trials.memory import keep_freed_memory
 from trials.optimiser import Optimiser
 from trials.recipe import Recipe
+from trials.replay import Replay
 from trials.starts import StartingWeights
 from trials.transfer import load_into
 
@@ -47,8 +51,7 @@ class Training:
         self.precision = fast_precision(device)
         torch.set_flush_denormal(True)  # Dying weights would slow the CPU down many times over.
         keep_freed_memory()
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(job.seed)
+        with _seeded(device, job.seed):
             self.model: Any = job.blueprint.build()
             _start_head_near_the_data(self.model, job)
             self.loaded = load_into(self.model, job.blueprint, job.weights) if job.weights else None
@@ -62,8 +65,10 @@ class Training:
             elif isinstance(module, Bottleneck | C3 | nn.Upsample):
                 module.register_forward_hook(lambda _, __, output: with_dense_gradient(output))
         self._augmenter = Augmenter(job.images, job.recipe, job.recipe.hardness(job.epochs), device)
-        self.criterion = DesignLoss(self.model)
-        self._lesson, self._lesson_loss = job.lesson, LessonLoss(self.model)
+        self._lesson, self._loss = job.lesson, StepLoss(self.model)
+        # A user's block may decide things in Python, which a replay would leave as they first were.
+        replayable = device.type == "cuda" and not job.blueprint.design.has_own_block
+        self._run: Callable[..., Tensor] = Replay() if replayable else operator.call
         self.optimiser = Optimiser(self.model, job.recipe, self.precision)
         # Epochs run on into each other, so that every batch is full.
         random = np.random.default_rng(job.seed)
@@ -116,27 +121,31 @@ class Training:
             shape = job.recipe.small_shape(shape)
         lesson = self._lesson.boxes if self._lesson else None
         batch = self._augmenter.batch(indices, shape, strength, random, lesson)
-        with (
-            torch.random.fork_rng(devices=[]),
-            torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16),
-        ):
-            torch.default_generator.manual_seed(int(random.integers(2**62)))  # For dropout.
-            outputs = _in_float32(self.model(batch.images))
-        loss: Tensor = self.criterion(outputs, for_loss(batch.targets))[0].sum()
-        if batch.taught is not None:
-            loss = loss.lerp(self._lesson_loss(outputs, batch.taught), job.recipe.taught)
-        loss = loss / len(indices)
-        loss.backward()
-        self.optimiser.step(job.recipe.rate_factor(self.step, self.steps))
+        rate = torch.full((), job.recipe.rate_factor(self.step, self.steps), device=self.device)
+        with _seeded(self.device, int(random.integers(2**62))):  # For dropout.
+            loss = self._run(self._learn, batch.images, rate, *batch.truths)
         self.step += 1
+        return loss
+
+    def _learn(self, images: Tensor, rate: Tensor, *truths: Tensor) -> Tensor:
+        with torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16):
+            outputs = self.model(images)
+        loss, *taught = self._loss(outputs, truths)
+        loss = loss.lerp(*taught, self.job.recipe.taught) if taught else loss
+        loss.backward()
+        self.optimiser.step(rate)
         return loss.detach()
 
 
-def _in_float32(outputs: dict[str, Any]) -> dict[str, Any]:
-    """The loss takes its precision from these. Of the feature maps it reads only the sides."""
-    exact = {name: outputs[name].float() for name in ("boxes", "scores")}
-    exact["feats"] = [features[:1, :1].detach().float() for features in outputs["feats"]]
-    return exact | ({"aux": _in_float32(outputs["aux"])} if "aux" in outputs else {})
+@contextmanager
+def _seeded(device: torch.device, seed: int) -> Iterator[None]:
+    """The caller's random numbers go on as if none had been drawn."""
+    gpus = [torch.empty(0, device=device).device.index] if device.type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            torch.cuda.default_generators[gpu].manual_seed(seed)
+        yield
 
 
 @torch.no_grad()

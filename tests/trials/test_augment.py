@@ -13,18 +13,22 @@ def batch_of(images, indices, shape, hardness, strength, device="cpu"):
     return augmenter.batch(indices, shape, strength, np.random.default_rng(0))
 
 
+def labels_of(batch):
+    rows = ((n, row) for n, image in enumerate(batch.truths[0].tolist()) for row in image)
+    return [(image, row[1:5]) for image, row in rows if row[5] == 1]
+
+
 @pytest.mark.parametrize(("size", "shape"), [((100, 100), (64, 64)), ((300, 110), (64, 128))])
 @pytest.mark.parametrize("box", [(0.25, 0.5, 0.5, 0.75), (0.0, 0.1, 0.3, 0.5)])
 def test_boxes_follow_their_pixels(painted, size, shape, box):
     batch = batch_of(training_images(painted([size], box), 128), np.zeros(40, int), shape, 0, 1)
     assert batch.images.shape == (40, 3, *shape)
     assert batch.images.is_contiguous(memory_format=torch.channels_last)
-    assert len(batch.targets) > 30
-    for image, _, *target in batch.targets.tolist():
-        x, y, w, h = cv2.boundingRect((batch.images[int(image), 0] > 0.6).byte().numpy())
-        pixels = np.array(target) * [shape[1], shape[0], shape[1], shape[0]]
-        assert pixels.tolist() == pytest.approx([x + w / 2, y + h / 2, w, h], abs=2)
-    assert {x > 0.5 for x in batch.targets[:, 2].tolist()} == {False, True}
+    assert len(labels_of(batch)) > 30
+    for image, corners in labels_of(batch):
+        x, y, w, h = cv2.boundingRect((batch.images[image, 0] > 0.6).byte().numpy())
+        assert corners == pytest.approx([x, y, x + w, y + h], abs=2)
+    assert {box[0] + box[2] > shape[1] for _, box in labels_of(batch)} == {False, True}
 
 
 @pytest.mark.parametrize("count", [1, 5, 16])
@@ -33,12 +37,12 @@ def test_a_mosaics_boxes_lie_on_their_own_images_defects(painted, count):
     dataset = painted([(100, 100), (100, 50), (50, 100), (100, 100), (100, 75)])
     batch = batch_of(training_images(dataset, 128), np.arange(count) % 5, (128, 128), 1, 1)
     white, boxed = (batch.images[:, 0] > 0.65).numpy(), np.zeros((count, 128, 128), bool)
-    for image, _, x, y, w, h in (batch.targets * torch.tensor([1, 1, *[128] * 4])).tolist():
-        rows, columns = (slice(round(c - s / 2), round(c + s / 2)) for c, s in ((y, h), (x, w)))
-        assert white[int(image), rows, columns].mean() > 0.75
-        boxed[int(image), rows, columns] = True
+    for image, corners in labels_of(batch):
+        left, top, right, bottom = map(round, corners)
+        assert white[image, top:bottom, left:right].mean() > 0.75
+        boxed[image, top:bottom, left:right] = True
     assert boxed[white].mean() > 0.85
-    assert count < 16 or np.bincount(batch.targets[:, 0].long()).max() > 1
+    assert count < 16 or batch.truths[0].shape[1] > 1
 
 
 def test_at_no_strength_images_are_only_mirrored(dataset):

@@ -1,5 +1,6 @@
 """What a trial does on a GPU, beside the cases marked `cuda` in `test_training.py`."""
 
+import operator
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,10 @@ import torch
 from search_spaces.blueprint import Blueprint
 from search_spaces.design import Design
 from trials import course
-from trials.augment import Augmenter
+from trials import training as training_module
 from trials.course import Course, Outputs
 from trials.data.cache import cached, training_images
+from trials.lesson import Lesson
 from trials.memory import tensor_bytes
 from trials.recipe import Recipe
 from trials.training import Job, Training
@@ -42,17 +44,34 @@ def test_a_course_goes_on_from_its_checkpoint(job, dataset, device, tmp_path, mo
 
 
 @no_gpu
-def test_our_part_of_a_step_never_waits_for_the_host(job):
-    training, augmenter = Training(job, CUDA), Augmenter(job.images, job.recipe, 1, CUDA)
+def test_a_step_never_waits_for_the_gpu(job):
+    training = Training(job, CUDA)
     training.advance(0)
     torch.cuda.set_sync_debug_mode("error")
     try:
-        batch = augmenter.batch(np.arange(16), (64, 64), 1, np.random.default_rng(0))
-        training.model(batch.images)["scores"].sum().backward()
-        training.optimiser.step(1)
+        loss = training._take_step()
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    assert all(parameter.isfinite().all() for parameter in training.model.parameters())
+    assert loss.isfinite()
+
+
+@no_gpu
+def test_replayed_steps_train_as_plain_ones_do(job, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
+    boxes = [np.c_[rows, np.full(len(rows), 0.5)].astype(np.float32) for rows in job.images.boxes]
+    # Its input size changes, its rate and its mosaics vary, and its teachers are dropped.
+    recipe = Recipe(least_small=32, few_epochs=0, many_epochs=1)
+    changing = replace(job, recipe=recipe, epochs=4, lesson=Lesson(boxes, 0.5))
+
+    def losses():
+        training = Training(changing, CUDA)
+        taught = [training.advance(0) for _ in range(9)]
+        training.note_score(0.6)
+        return taught + [training.advance(0) for _ in range(3)]
+
+    replayed = losses()
+    monkeypatch.setattr(training_module, "Replay", lambda: operator.call)
+    assert replayed == pytest.approx(losses(), rel=1e-3)
 
 
 @no_gpu

@@ -6,13 +6,12 @@ import pytest
 import torch
 
 from search_spaces.blueprint import Blueprint
-from search_spaces.criterion import DesignLoss
 from search_spaces.design import Design
 from trials import course
-from trials.augment import Augmenter, for_loss
+from trials.augment import Augmenter
 from trials.course import Course, Outputs
 from trials.data.cache import cached, training_images
-from trials.lesson import Lesson, LessonLoss
+from trials.lesson import Lesson
 from trials.recipe import Recipe
 from trials.teachers import averaged
 from trials.training import Job, Training
@@ -61,26 +60,9 @@ def test_a_lessons_boxes_move_as_the_labels_do_in_mosaics_too(job):
     lesson, random = lesson_like_labels(job.images, 0.25), np.random.default_rng(0)
     augmenter = Augmenter(job.images, job.recipe, 1, CPU)
     batch = augmenter.batch(np.arange(16), (64, 64), 1, random, lesson.boxes)
-    assert torch.equal(batch.taught[:, :6], batch.targets)
-    assert set(batch.taught[:, 6].tolist()) == {0.25}
-
-
-def test_a_sure_box_teaches_as_a_label_does_and_a_doubted_one_as_none(job):
-    model = Training(job, CPU).model.train()
-    random = np.random.default_rng(0)
-    batch = Augmenter(job.images, job.recipe, 0, CPU).batch(np.arange(8), (64, 64), 0, random)
-    outputs, targets = model(batch.images), batch.targets
-
-    def taught(rows, confidence):
-        return LessonLoss(model)(outputs, torch.column_stack([rows, confidence])).item()
-
-    def labelled(rows):
-        return pytest.approx(DesignLoss(model)(outputs, for_loss(rows))[0].sum().item())
-
-    odd = targets[:, 0] % 2
-    assert taught(targets, torch.ones(len(targets))) == labelled(targets)
-    assert taught(targets, odd) == labelled(targets[odd == 1]) != labelled(targets)
-    assert taught(targets[:0], odd[:0]) == labelled(targets[:0])
+    labelled, taught = batch.truths
+    assert labelled[..., 5].sum() > 16
+    assert torch.equal(taught, labelled * torch.tensor([1, 1, 1, 1, 1, 0.25]))
 
 
 def test_a_lesson_is_read_back_whole(job, tmp_path):
@@ -99,7 +81,12 @@ def test_teachers_are_dropped_once_overtaken_even_across_a_resume(
     real, curve, steps = course.score, iter([0.2, 0.6, 0.4, 0.7]), []
     monkeypatch.setattr(course, "score", lambda found: replace(real(found), map50=next(curve)))
     monkeypatch.setattr(course, "_MOST_SECONDS", 0)
-    monkeypatch.setattr(LessonLoss, "__call__", lambda *_: steps.append(1) or torch.zeros(()))
+
+    def learn(self, images, rate, labelled, *lessons):
+        steps.extend(lessons)
+        return torch.zeros(())
+
+    monkeypatch.setattr(Training, "_learn", learn)
     taught = replace(job, lesson=lesson_like_labels(job.images, 0.5, teachers_score))
     files = (tmp_path / name for name in ("weights", "val.npz", "checkpoint"))
     outputs = Outputs(cached(dataset, "val", (64, 64)), *files)
