@@ -20,7 +20,8 @@ _MOST_LEADERS = 24
 _MARGIN = 0.25
 # For every third proposal, only scores within this share of the best count. Hypervolume alone
 # would spend a search on the cheapest designs, though users ship from the top of the front.
-_TURNS, _NEAR_BEST = 3, 0.01
+# With this margin, the cheapest point's gain counts 1.5 times the dearest's per cost, not 5 times.
+_TURNS, _NEAR_BEST, _TOP_MARGIN = 3, 0.01, 2
 _WIDENING = 1.5  # Of the model's doubt. One best fit is too sure of itself.
 _OVERLOAD = 1e4  # Per unit of log load. It outweighs any worth, and leads back within the limits.
 _KNOWN_COSTS = 8  # Before the first guess.
@@ -95,11 +96,12 @@ class Choice:
         costs = np.r_[history.costs[history.feasible], prices(self._filled(history.pending)).costs]
         allowed = drawn.costs[drawn.log_load <= 0]
         seen = np.r_[allowed, costs] if len(allowed) else np.r_[drawn.costs, costs]
-        worst = seen.max(axis=0) + _MARGIN * np.where(np.ptp(seen, axis=0), np.ptp(seen, axis=0), 1)
-        floor = min(history.scores.min(), model.predict(self._start).median.min())
+        floor, margin = min(history.scores.min(), model.predict(self._start).median.min()), _MARGIN
         believed = model.predict(rivals).median
         if len(believed) and len(history.tried) % _TURNS == _TURNS - 1:
             floor = max(floor, believed.max() - _NEAR_BEST * abs(believed.max()))
+            margin = _TOP_MARGIN
+        worst = seen.max(axis=0) + margin * np.where(np.ptp(seen, axis=0), np.ptp(seen, axis=0), 1)
         stairs = Staircase(believed, costs, floor, worst)
         leaders = self._random.permutation(rivals[stairs.leaders])[:_MOST_LEADERS]
 
