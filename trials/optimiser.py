@@ -8,12 +8,14 @@ emulate slowly. This one stacks matrices of one shape, and iterates on their sma
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from search_spaces.blocks import ODConv
 from trials.recipe import Recipe
+from trials.streams import side_by_side
 
 _QUINTIC = (3.4445, -4.7750, 2.0315)
 # Runs of steps on one Gram matrix. In bfloat16 its rounding errors would grow without bound.
@@ -95,10 +97,14 @@ class Optimiser:
         self._adam.param_groups[0]["lr"] = rate_factor * recipe.adam_rate
         self._adam.step()
         self._adam.zero_grad()
-        for stacks in self._by_side.values():
+
+        def move(stacks: list[_Stack]) -> None:
             directions = [stack.direction(recipe.momentum).to(self._precision) for stack in stacks]
             for stack, update in zip(stacks, orthogonalised(directions), strict=True):
                 stack.move(update, rate, kept)
+
+        groups = sorted(self._by_side.values(), key=len, reverse=True)
+        side_by_side(rate.device, [partial(move, stacks) for stacks in groups])
 
 
 def orthogonalised(stacks: list[Tensor]) -> list[Tensor]:

@@ -5,10 +5,11 @@ times longer to launch them than the GPU takes to run them.
 """
 
 from collections.abc import Callable
-from functools import cache
 
 import torch
 from torch import Tensor
+
+from trials.streams import stream
 
 
 class Replay:
@@ -31,19 +32,14 @@ class Replay:
 
     def _record(self, work: Callable[..., Tensor], inputs: tuple[Tensor, ...]) -> Tensor:
         """The work is done once first: it chooses kernels, which a recording may not."""
-        stream, graph = _stream(inputs[0].device), torch.cuda.CUDAGraph()
+        own, graph = stream(inputs[0].device), torch.cuda.CUDAGraph()
         torch.cuda.synchronize()
         self._graph, self._inputs, self._output = None, [x.clone() for x in inputs], torch.empty(0)
         torch.cuda.empty_cache()
-        stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(stream):
+        own.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(own):
             result = work(*self._inputs)
-        with torch.cuda.graph(graph, stream=stream):
+        with torch.cuda.graph(graph, stream=own):
             self._output = work(*self._inputs)
         self._graph = graph
         return result.clone()
-
-
-@cache  # Each stream keeps a workspace for matrix products, for good.
-def _stream(device: torch.device) -> torch.cuda.Stream:
-    return torch.cuda.Stream(device)

@@ -71,6 +71,7 @@ def test_replayed_steps_train_as_plain_ones_do(job, monkeypatch):
 
     replayed = losses()
     monkeypatch.setattr(training_module, "Replay", lambda: operator.call)
+    monkeypatch.setattr("trials.streams._LANES", 1)
     assert replayed == pytest.approx(losses(), rel=1e-3)
 
 
