@@ -6,11 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass
 from functools import lru_cache
 from typing import Any
+from unittest import mock
 
 import torch
 from torch import nn
 
 from search_spaces.blueprint import Blueprint
+
+# fvcore compiles two losses that we never use, with a function that newer torches lack.
+with mock.patch.object(torch.jit, "script", lambda function: function, create=True):
+    from fvcore.nn import FlopCountAnalysis
 
 # Twice fvcore's count of these is the figure that Ultralytics and both papers report.
 _MULTIPLY_ADDS = ("conv", "matmul", "linear", "addmm", "bmm", "einsum")
@@ -91,10 +96,7 @@ def _values(output: object) -> int:
 
 
 def _flops(layer: nn.Module, x: Any) -> int:
-    # fvcore scripts some functions at import and counts by tracing, and torch warns of both.
-    with warnings.catch_warnings(action="ignore"):
-        from fvcore.nn import FlopCountAnalysis
-
+    with warnings.catch_warnings(action="ignore"):  # Torch warns of the tracing.
         analysis = FlopCountAnalysis(layer, (x,))
         analysis.unsupported_ops_warnings(False).uncalled_modules_warnings(False)
         # The tracer notes the whole Python stack at every operation, and a new thread has none.
