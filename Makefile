@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: search test faults gpu lint
@@ -15,8 +15,8 @@ faults: .venv/installed
 
 # It takes whichever Python is active, and needs no Ray.
 gpu:
-	$(PYTHON) -m pytest -k cuda tests/trials/test_cuda.py tests/trials/test_training.py
-	PYTHONPATH=. $(PYTHON) benchmarks/trial_speed.py --data "$(DATA)" --quick --device cuda --peer-seconds 120
+	python3 -m pytest -k cuda tests/trials/test_cuda.py tests/trials/test_training.py
+	PYTHONPATH=. python3 benchmarks/trial_speed.py --data "$(DATA)" --quick --device cuda --peer-seconds 120
 
 lint: .venv/installed
 	$(BIN)/ruff check .

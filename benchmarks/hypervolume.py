@@ -7,7 +7,7 @@ searches. The reference point lies a tenth beyond the worst corner, so that a fr
 import numpy as np
 from optuna._hypervolume import compute_hypervolume
 
-Sides = dict[str, list[list[float]]]
+type Sides = dict[str, list[list[float]]]
 _REFERENCE = np.full(3, 1.1)
 
 

@@ -20,7 +20,7 @@ with mock.patch.object(torch.jit, "script", lambda function: function, create=Tr
 # Twice fvcore's count of these is the figure that Ultralytics and both papers report.
 _MULTIPLY_ADDS = ("conv", "matmul", "linear", "addmm", "bmm", "einsum")
 
-_Shape = tuple[int, ...]
+type _Shape = tuple[int, ...]
 
 
 @dataclass(frozen=True)

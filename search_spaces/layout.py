@@ -7,7 +7,7 @@ from search_spaces.bridge import HEAD
 from search_spaces.choices import block_options
 from search_spaces.design import Design
 
-Row = list[Any]  # [source layers, repeats, module, arguments]
+type Row = list[Any]  # [source layers, repeats, module, arguments]
 
 
 def layout(design: Design) -> tuple[list[Row], list[Row]]:

@@ -7,17 +7,16 @@ below its own. This path and the class names in it are a file format: never chan
 import importlib
 import sys
 from types import FunctionType, ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 MODULE = "ultralytics.steelnas"
 OWN = "own_"  # Before the names of a user's classes, which may be the same as ours.
 
-_Class = TypeVar("_Class", bound=type)
 _classes: dict[str, Any] = {}
 _adopted: list[ModuleType] = []
 
 
-def stable(cls: _Class) -> _Class:
+def stable[Class: type](cls: Class) -> Class:
     """Pickle `cls` under the stable path, wherever its source lives."""
     cls.__module__ = MODULE
     _classes[cls.__name__] = cls

@@ -22,7 +22,7 @@ _AROUND = np.array([(column, row) for row in (-1, 0, 1) for column in (-1, 0, 1)
 _RESIDENT_SHARE = 0.1  # Of a GPU's free memory, which other trials may share.
 _LEAST_ROOM = 8  # Boxes per image.
 
-_Floats = NDArray[np.float64]
+type _Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class _Goal:
 
 class StepLoss:
     def __init__(self, model: Any) -> None:
-        self._stock = DesignLoss(model)
+        self._stock: Any = DesignLoss(model)
         self._assigner = _DenseAssigner(self._stock.assigner.assigner)
         self._sides: list[torch.Size] = []
 
@@ -74,10 +74,8 @@ class StepLoss:
         distances = distances.take_along_dim(goal.anchors[..., None], 1)
         fit = bbox_iou(stock.bbox_decode(points, distances), goal.boxes, xywh=False, CIoU=True)
         sides = bbox2dist(points, goal.boxes, stock.reg_max - 1)
-        focal: Any = stock.bbox_loss.dfl_loss
-        placing = gains.box * (1 - fit) + gains.dfl * focal(
-            distances.view(-1, stock.reg_max), sides
-        )
+        focal = stock.bbox_loss.dfl_loss(distances.view(-1, stock.reg_max), sides)
+        placing = gains.box * (1 - fit) + gains.dfl * focal
         naming = functional.binary_cross_entropy_with_logits(scores, goal.scores, reduction="sum")
         total: Tensor = (goal.weights * placing).sum() + gains.cls * naming
         return total / goal.weights.sum().clamp(min=1)
@@ -94,14 +92,16 @@ class _DenseAssigner(TaskAlignedAssigner):
     def __init__(self, stock: TaskAlignedAssigner) -> None:
         super().__init__(stock.topk, stock.num_classes, stock.alpha, stock.beta, stock.stride)
 
-    def select_candidates_in_gts(self, points: Tensor, boxes: Tensor, *_: Any, **__: Any) -> Tensor:
+    def select_candidates_in_gts(self, *inputs: Tensor, **_: Any) -> Tensor:
         """(B, N, A). Small boxes reach as far as the stock assigner lets them."""
+        points, boxes = inputs[:2]
         low, high = boxes[..., None].chunk(2, 2)
         reach = (high - low).clamp(min=self.stride_val) / 2
         return ((points.T - (low + high) / 2).abs() < reach).all(2)
 
     def get_box_metrics(self, *inputs: Tensor, **_: Any) -> tuple[Tensor, Tensor]:
         scores, boxes, labels, corners, candidate = inputs
-        overlaps = self.iou_calculation(corners[:, :, None], boxes[:, None]) * candidate
+        overlap: Any = self.iou_calculation
+        overlaps = overlap(corners[:, :, None], boxes[:, None]) * candidate
         sureness = scores.mT.take_along_dim(labels.long(), 1)
         return sureness**self.alpha * overlaps**self.beta, overlaps

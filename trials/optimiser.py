@@ -78,7 +78,7 @@ class Optimiser:
         self._adam = torch.optim.AdamW(
             rest, betas=(0.9, 0.99), weight_decay=0, fused=True, capturable=rest[0].is_cuda
         )
-        self._adam._warned_capturable_if_run_uncaptured = True  # type: ignore[attr-defined]
+        self._adam._warned_capturable_if_run_uncaptured = True
         for parameter in rest:  # Made now, not at the first step, so that it can be restored.
             moments = {name: torch.zeros_like(parameter) for name in ("exp_avg", "exp_avg_sq")}
             self._adam.state[parameter] = {"step": parameter.new_zeros(()), **moments}

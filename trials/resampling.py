@@ -12,7 +12,7 @@ from scipy.sparse import coo_array
 
 from trials.records import Detections
 
-_Floats = NDArray[np.float64]
+type _Floats = NDArray[np.float64]
 
 
 class Bootstrap:

@@ -1,5 +1,7 @@
 """The one scorer: mAP as Ultralytics defines it, and its standard error."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from ultralytics.utils.metrics import compute_ap
@@ -46,7 +48,8 @@ def _average(hits: NDArray[np.bool_], labelled: int) -> float:
     if not hits.any():
         return 0.0
     found = hits.cumsum()
-    return float(compute_ap(found / labelled, found / np.arange(1, len(hits) + 1))[0])
+    curve: list[Any] = [found / labelled, found / np.arange(1, len(hits) + 1)]
+    return float(compute_ap(*curve)[0])
 
 
 def _mean(values: list[float]) -> float:

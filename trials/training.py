@@ -131,7 +131,7 @@ class Training:
         with torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16):
             outputs = self.model(images)
         loss, *taught = self._loss(outputs, truths)
-        loss = loss.lerp(*taught, self.job.recipe.taught) if taught else loss
+        loss = loss.lerp(taught[0], self.job.recipe.taught) if taught else loss
         loss.backward()
         self.optimiser.step(rate)
         return loss.detach()

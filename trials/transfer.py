@@ -27,8 +27,8 @@ from trials.data.names import folded
 from trials.starts import Start, StartingWeights
 from trials.weights import load_tensors
 
-_Indices = NDArray[np.intp]
-_Pairs = tuple[_Indices, _Indices]  # Of one axis: the checkpoint's indices, and ours.
+type _Indices = NDArray[np.intp]
+type _Pairs = tuple[_Indices, _Indices]  # Of one axis: the checkpoint's indices, and ours.
 _STEM, _STEM_CHANNELS = "down64", 64
 
 

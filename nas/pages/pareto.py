@@ -16,7 +16,7 @@ from nas.strategy.front import front, scored
 from nas.strategy.goal import Measure
 from nas.strategy.trial import Trial
 
-_Cost = Callable[[Trial], float]
+type _Cost = Callable[[Trial], float]
 _UNITS: dict[Measure, float] = {"flops": 1, "params": 1e6, "latency": 1}
 
 

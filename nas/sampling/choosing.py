@@ -28,7 +28,7 @@ _KNOWN_COSTS = 8  # Before the first guess.
 _MOST_FRUITLESS_QUOTES = 24
 _MOST_ASKED = 120  # The latest. Each is quoted again for every proposal.
 
-_Worth = Callable[[Codes, Prices], Floats]
+type _Worth = Callable[[Codes, Prices], Floats]
 
 
 class Choice:
@@ -121,7 +121,8 @@ class Choice:
         def ranked(*points: Codes) -> Codes:
             codes = self._untried(np.concatenate(points))
             priced = prices(codes)
-            return codes[np.argsort(_OVERLOAD * priced.log_load.clip(0) - worth(codes, priced))]
+            order = np.argsort(_OVERLOAD * priced.log_load.clip(0) - worth(codes, priced))
+            return codes.take(order, axis=0)
 
         if self._whole:
             return ranked(self._start)

@@ -15,8 +15,8 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-Codes = NDArray[np.int64]
-Floats = NDArray[np.float64]
+type Codes = NDArray[np.int64]
+type Floats = NDArray[np.float64]
 Params = Mapping[str, Any]
 
 ABSENT = -1  # The trial had no use for the parameter.

@@ -20,7 +20,7 @@ class Quote:
     load: float = 1  # The largest share that it takes of any limit. Above 1 it is not proposed.
 
 
-Quoting = Callable[[Params], Quote]
+type Quoting = Callable[[Params], Quote]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
@@ -17,15 +17,14 @@ from trials.data.dataset import Split
 from trials.files import PARTIAL_PREFIX, write_text
 from trials.starts import Start, StartingWeights, nearest
 
-_Record = TypeVar("_Record", bound=FolderRecord)
 _LOCK = ".lock"
 _LITTER = (_LOCK, PARTIAL_PREFIX, ".DS_Store", "Thumbs.db", "desktop.ini")
 
 
-class Folder(Generic[_Record]):
+class Folder[Record: FolderRecord]:
     record_name: ClassVar[str]
     kind: ClassVar[str]
-    record_type: type[_Record]
+    record_type: type[Record]
 
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser()
@@ -37,7 +36,7 @@ class Folder(Generic[_Record]):
     def exists(self) -> bool:
         return (self.path / self.record_name).is_file()
 
-    def read(self) -> _Record:
+    def read(self) -> Record:
         file = self.path / self.record_name
         if not self.exists:
             cause = f"it has no {self.record_name}" if self.path.is_dir() else "no such folder"
@@ -63,10 +62,10 @@ class Folder(Generic[_Record]):
             start, self.artifacts.absolute() / f"start-{start.digest}.safetensors"
         )
 
-    def weights_for(self, record: _Record, design: Design) -> StartingWeights | None:
+    def weights_for(self, record: Record, design: Design) -> StartingWeights | None:
         return self.starting(nearest(record.starts, design)) if record.starts else None
 
-    def earlier(self) -> _Record | None:
+    def earlier(self) -> Record | None:
         """The record to resume from, or None if the folder is new. Anything else is refused."""
         if self.exists:
             return self.read()
@@ -80,7 +79,7 @@ class Folder(Generic[_Record]):
             )
         return None
 
-    def write(self, record: _Record) -> None:
+    def write(self, record: Record) -> None:
         write_text(
             self.path / self.record_name, json.dumps(record.model_dump(mode="json"), indent=1)
         )

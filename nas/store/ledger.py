@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 import optuna
 from optuna.exceptions import ExperimentalWarning, StorageInternalError
@@ -28,15 +28,14 @@ from trials.records import Score
 
 _NO_SPACE = ("SQLITE_FULL", "SQLITE_IOERR_WRITE")  # A quota gives the second.
 _SCORE = TypeAdapter(Score)
-_Value = TypeVar("_Value")
 
 
-class Note(Generic[_Value]):
+class Note[Stored]:
     """A typed attribute of a study."""
 
-    def __init__(self, name: str, kind: Any, default: _Value) -> None:
+    def __init__(self, name: str, kind: Any, default: Stored) -> None:
         self.name, self.default = name, default
-        self.adapter: TypeAdapter[_Value] = TypeAdapter(kind)
+        self.adapter: TypeAdapter[Stored] = TypeAdapter(kind)
 
 
 # Of the search.
@@ -119,11 +118,11 @@ class Ledger:
                 study.set_metric_names(["mAP@0.5", *costs])
         return self._storage.get_study_id_from_name(self.stage)
 
-    def get(self, note: Note[_Value]) -> _Value:
+    def get[Stored](self, note: Note[Stored]) -> Stored:
         stored = self._notes.get(note.name)
         return note.default if stored is None else note.adapter.validate_python(stored)
 
-    def set(self, note: Note[_Value], value: _Value) -> None:
+    def set[Stored](self, note: Note[Stored], value: Stored) -> None:
         self._notes[note.name] = note.adapter.dump_python(value, mode="json")
         self._storage.set_study_user_attr(self.study_id, note.name, self._notes[note.name])
 

@@ -14,7 +14,7 @@ _LADDER = (0.15, 0.4, 0.65)  # Places along the space's range of cost.
 _FAIR_SHARE = 0.5  # Of a pick's FLOPs. A rival that is cheaper still would be a straw man.
 _FROM_THE_PAPERS = (*STAGES, "pooling", "aux_head")
 
-Flops = Callable[[Design], float]
+type Flops = Callable[[Design], float]
 
 
 def is_plain(design: Design) -> bool:

@@ -5,7 +5,7 @@ from operator import itemgetter
 
 from nas.strategy.trial import Trial
 
-_Losses = tuple[float, ...]
+type _Losses = tuple[float, ...]
 
 
 def scored(trials: Iterable[Trial]) -> list[Trial]:

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from torch import nn
 from ultralytics.nn.modules import SPPF, C2f, C3k2
@@ -16,7 +16,6 @@ from search_spaces.pickling import adopt, stable
 
 # A stage block stands in place of a C3k2, and a pooling block in place of the SPPF.
 Slot = Literal["stage", "pooling"]
-_Module = TypeVar("_Module", bound=type[nn.Module])
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ BLOCKS = {
 _OTHER_LAYERS = ("Conv", "Concat", "C2PSA", "Detect", HEAD)
 
 
-def register(name: str, slot: Slot) -> Callable[[_Module], _Module]:
+def register[Class: type[nn.Module]](name: str, slot: Slot) -> Callable[[Class], Class]:
     """Let spaces name a block. Its keyword-only arguments say which choices affect it."""
     if not isinstance(name, str) or slot not in ("stage", "pooling"):
         raise UserError('expected @register("Name", "stage") or @register("Name", "pooling").')
@@ -47,7 +46,7 @@ def register(name: str, slot: Slot) -> Callable[[_Module], _Module]:
     if name.lower() in map(str.lower, taken):
         raise UserError(f"the name {name} is taken. Register the block under another.")
 
-    def add(cls: _Module) -> _Module:
+    def add(cls: Class) -> Class:
         parameters = inspect.signature(cls).parameters.values()
         options = tuple(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
         own = not cls.__module__.startswith(f"{__package__}.")

@@ -20,7 +20,7 @@ _LEAST_STORED = 320
 _FORMAT = 1
 FILES = ("frames.npy", "boxes.npy", "pixels.npy")  # With the last, a folder is whole.
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)

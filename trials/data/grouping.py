@@ -13,7 +13,7 @@ from trials.data.dataset import Box, Finding
 from trials.data.findings import report
 from trials.data.matching import Match, find_matches
 
-Pair = tuple[int, int]
+type Pair = tuple[int, int]
 
 # More images than this that all match may share no more than a fixture or a camera's view.
 _FEW = 8

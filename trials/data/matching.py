@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from trials.data.survey import THUMBNAIL
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 # Reached when half of two images is the same. In NEU-DET no two of different classes reach it.
 MIN_CORRELATION = 0.5

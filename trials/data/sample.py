@@ -17,7 +17,7 @@ _VERSION = 1  # Raise it with any change to the images.
 _SIDE = 64
 _IMAGES = {"train": 480, "val": 160, "test": 80}
 
-_Mask = NDArray[np.uint8]
+type _Mask = NDArray[np.uint8]
 
 
 def sample_folder() -> Path:

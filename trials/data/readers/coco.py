@@ -30,7 +30,7 @@ from trials.data.readers.pairing import (
 )
 from trials.data.tree import File, Tree
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 # Files of COCO's other tasks, which lie beside those with the boxes.
 _OTHER_TASKS = ("captions_", "person_keypoints_", "panoptic_", "stuff_", "image_info_")

@@ -10,7 +10,7 @@ from trials.data.dataset import Finding, Split
 from trials.data.limits import MAX_BOXES_PER_IMAGE
 from trials.data.tree import File, Tree
 
-Corners = tuple[float, float, float, float]
+type Corners = tuple[float, float, float, float]
 
 
 class Mark(NamedTuple):
