@@ -1,6 +1,5 @@
 """Write one design as a model YAML, as weights or as ONNX."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -66,7 +65,7 @@ def export(
 def _adapted(source: "Source", classes: int | None, fix: list[str]) -> "Source":
     from nas.sources import Source
     from search_spaces.blueprint import Blueprint
-    from search_spaces.choices import STRIDE
+    from search_spaces.choices import up_to_stride
     from search_spaces.space_file import parse_pins
 
     if classes and source.record:
@@ -80,9 +79,7 @@ def _adapted(source: "Source", classes: int | None, fix: list[str]) -> "Source":
     design = source.design.changed(parse_pins(fix))
     if design == source.design:
         return replace(source, blueprint=blueprint)
-    height, width = (
-        STRIDE * math.ceil(side * design.imgsz / size / STRIDE) for side in blueprint.shape
-    )
+    height, width = (up_to_stride(side * design.imgsz / size) for side in blueprint.shape)
     return Source(design.id, design, replace(blueprint, design=design, shape=(height, width)))
 
 

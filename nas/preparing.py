@@ -100,7 +100,7 @@ def longer_run_advice(request: Request, record: RunRecord, planner: Planner) -> 
     note = (
         f"This budget would afford {epochs} epochs, but a run keeps its own so that its scores "
         "stay comparable. For longer trials, start a new --out with --start "
-        f"{request.folder.path / 'best.yaml'}."
+        f"{request.folder.path}."
     )
     return (note,) if epochs >= 2 * record.plan.epochs else ()
 

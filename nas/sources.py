@@ -1,6 +1,5 @@
 """Resolve `RUN|DESIGN` and `--pick` to one design, with its weights if it has any."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from nas.store.records import FolderRecord
 from nas.store.run import Run
 from nas.strategy.trial import Trial
 from search_spaces.blueprint import Blueprint
-from search_spaces.choices import STOCK, STRIDE, unknown
+from search_spaces.choices import STOCK, unknown, up_to_stride
 from search_spaces.design import Design
 from search_spaces.errors import UserError
 from search_spaces.shipped import SHIPPED, SHIPPED_TOP
@@ -32,8 +31,8 @@ class Source:
 
     def sized(self, top: int) -> Design:
         """For data of this top size. A user's own design keeps the size that it was given."""
-        strides = math.ceil(self.design.imgsz * top / (self.top or top) / STRIDE)
-        return self.design.changed({"imgsz": STRIDE * strides})
+        imgsz = up_to_stride(self.design.imgsz * top / (self.top or top))
+        return self.design.changed({"imgsz": imgsz})
 
 
 def open_source(source: str | Path, pick: str | None) -> Source:

@@ -1,5 +1,6 @@
 """The choices that a space can offer, and the values that each may take."""
 
+import math
 from collections.abc import Callable, Collection
 from difflib import get_close_matches
 
@@ -26,6 +27,10 @@ STOCK: dict[str, Value] = {
     "levels": "P3-P5",
     "imgsz": 640,
 }
+
+
+def up_to_stride(side: float) -> int:
+    return STRIDE * math.ceil(side / STRIDE)
 
 
 def block_options(name: str) -> tuple[str, ...]:

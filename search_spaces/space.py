@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from search_spaces.choices import STOCK, STRIDE, Value
+from search_spaces.choices import STOCK, STRIDE, Value, up_to_stride
 from search_spaces.design import Design
 
 TIE = "+"
@@ -34,7 +34,7 @@ class Space:
 
     def sized(self, top: int) -> "Space":
         """The space with its input sizes settled. References take the largest."""
-        least = STRIDE * math.ceil(top / 2 / STRIDE) if self.searches_size else top
+        least = up_to_stride(top / 2) if self.searches_size else top
         sizes = self.options.get("imgsz", tuple(range(least, top + 1, STRIDE)))
         largest: dict[str, Value] = {"imgsz": max(map(int, sizes))}
         references = {name: largest | changes for name, changes in self.references.items()}

@@ -11,7 +11,7 @@ from ultralytics.nn.modules import Detect
 from ultralytics.nn.tasks import DetectionModel, _SafeLoad, guess_model_task
 
 from search_spaces import pickling
-from search_spaces.choices import MAX_IMGSZ, STRIDE
+from search_spaces.choices import MAX_IMGSZ, up_to_stride
 from search_spaces.errors import UserError
 
 _LARGEST_BYTES = 2**30
@@ -73,4 +73,4 @@ def _long_side(size: object) -> int | None:
     side = max(size) if isinstance(size, list | tuple) and size else size
     if not isinstance(side, int) or not 0 < side <= MAX_IMGSZ:
         return None
-    return -(-side // STRIDE) * STRIDE  # As its trainer rounded it.
+    return up_to_stride(side)  # As its trainer rounded it.

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from search_spaces.choices import STRIDE
+from search_spaces.choices import up_to_stride
 
 _FINE_TUNING = 0.4  # Of the learning rates.
 
@@ -56,5 +56,5 @@ class Recipe:
 
     def small_shape(self, shape: tuple[int, int]) -> tuple[int, int]:
         scale = min(max(0.5, self.least_small / max(shape)), 1)
-        height, width = (STRIDE * math.ceil(round(side * scale) / STRIDE) for side in shape)
+        height, width = (up_to_stride(round(side * scale)) for side in shape)
         return height, width

@@ -8,7 +8,7 @@ from statistics import median
 
 from nas.durations import format_duration
 from nas.strategy.extremes import shrinking
-from search_spaces.choices import STRIDE
+from search_spaces.choices import STRIDE, up_to_stride
 from search_spaces.design import Design
 from search_spaces.errors import UserError
 from search_spaces.space import Space
@@ -216,7 +216,7 @@ class Planner:
             needed = sum(self.seconds(design, epochs) for design in self._anchors(top))
             if needed <= allowed:
                 break
-            guess = STRIDE * math.ceil(top * math.sqrt(allowed / needed) / STRIDE)
+            guess = up_to_stride(top * math.sqrt(allowed / needed))
             top = max(min(guess, top - STRIDE), _LEAST_TOP)
         return top
 

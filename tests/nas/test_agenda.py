@@ -29,6 +29,13 @@ def test_a_built_in_design_can_be_tried_first(search_with):
     assert (design.choices["pooling"], design.imgsz) == ("ASSPPF", 64)
 
 
+def test_an_earlier_runs_best_design_can_be_tried_first(search_with, tmp_path):
+    start = export("yolo11n", tmp_path / "start.yaml", fix=["attention=off"])
+    earlier = search_with(lambda trial: 0.9 if trial.number == 2 else 0.2, trials=3, start=[start])
+    later = search_with(trials=3, start=[tmp_path / "run"], out=tmp_path / "later")
+    assert later.trials[2].design == earlier.trials[2].design
+
+
 def test_a_design_too_slow_for_the_time_waits_while_the_search_goes_on(search_with, tmp_path):
     start = export("yolo11n", tmp_path / "start.yaml", fix=["width=1"])
     trials = search_with(seconds=100, start=[start], time="6m").trials
