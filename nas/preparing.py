@@ -1,6 +1,7 @@
 """Before Ray starts: time this machine, settle the plan, and put it into words."""
 
 import math
+import time
 
 from nas.confirmation.foresight import smallest_difference
 from nas.durations import format_duration
@@ -17,6 +18,7 @@ from trials.data.findings import counted
 from trials.data.sizes import least_size, top_size
 
 _PROBE_SIZE = 128  # Steps on larger inputs take long, and are mostly predicted from this.
+_PROBING_SECONDS = 15  # A GPU can take this long to choose the kernels of one design.
 _HOPELESS = 0.3
 _SAMPLE_SCHEDULE = (480, 1)  # The generated sample is learnt quickly.
 
@@ -27,7 +29,7 @@ def new_record(
     wanted, least = top_size(request.dataset), least_size(request.dataset)
     _probe(request, workload, machine, min(wanted, _PROBE_SIZE))
     top = planner.top(wanted, least, request.epochs)
-    if top > _PROBE_SIZE:
+    if top > _PROBE_SIZE and (request.seconds < math.inf or not machine.gpus):
         workload.probe(request.space.nearest({"width": 0.125, "imgsz": top}), machine)
         top = planner.top(wanted, least, request.epochs)
     plan = planner.plan(top, wanted, request.epochs, _full_schedule(request))
@@ -145,8 +147,11 @@ def _confirmation_facts(request: Request, plan: Plan, planner: Planner) -> list[
 def _probe(request: Request, workload: Workload, machine: Machine, size: int) -> None:
     space = request.space.sized(size)
     designs = list(space.reference_designs().values())[:4] or [space.nearest({"imgsz": size})]
+    end = time.monotonic() + _PROBING_SECONDS
     for design in dict.fromkeys([designs[0].changed({"width": 0.125}), *designs]):
         workload.probe(design.changed({"imgsz": min(design.imgsz, size)}), machine)
+        if machine.gpus and time.monotonic() > end:
+            return
 
 
 def _full_schedule(request: Request) -> tuple[int, int]:

@@ -58,6 +58,9 @@ def test_a_step_never_waits_for_the_gpu(job):
 @no_gpu
 def test_replayed_steps_train_as_plain_ones_do(job, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
+    # Sums on a GPU take no fixed order. In fewer bits, any two trainings would soon drift apart.
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    monkeypatch.setattr(training_module, "fast_precision", lambda _: torch.float32)
     boxes = [np.c_[rows, np.full(len(rows), 0.5)].astype(np.float32) for rows in job.images.boxes]
     # Its input size changes, its rate and its mosaics vary, and its teachers are dropped.
     recipe = Recipe(least_small=32, few_epochs=0, many_epochs=1)
