@@ -2,10 +2,12 @@
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import mean, stdev
 
+from nas.confirmation.intervals import ALPHA, Interval
 from nas.confirmation.outcome import Confirmed, Outcome
 from nas.confirmation.verdict import method, points, span
 from search_spaces.choices import STOCK, Value
@@ -53,6 +55,23 @@ class Ablation:
             )
         return rows
 
+    def effects(self) -> dict[str, Interval]:
+        """Each change's mean gain, over the pairs of designs that differ in nothing else."""
+        pairs = {title: self._pairs(change) for change, title in self._changes().items()}
+        effects = {}
+        for title, found in pairs.items():
+            signs: dict[str, float] = defaultdict(float)
+            for changed, unchanged in found:
+                signs[changed] += 1 / len(found)
+                signs[unchanged] -= 1 / len(found)
+            if found:
+                effects[title] = self.outcome.evidence.contrast(signs, ALPHA / len(pairs))
+        return effects
+
+    def effects_table(self) -> list[list[str]]:
+        rows = [[t, points(e.value, "+"), span(e, "+")] for t, e in self.effects().items()]
+        return [["Change", "Mean gain over the grid", "95% intervals, all at once"], *rows]
+
     def caption(self) -> str:
         return f"{method(self.outcome)} ± is the standard deviation over a design's seeds."
 
@@ -95,15 +114,28 @@ class Ablation:
 
     def _changes(self) -> dict[tuple[str, Value], str]:
         """Each departure from the baseline that the space offers, with its column's title."""
+        return {
+            (key, value): _title(key, value)
+            for key, values in self.space.options.items()
+            for value in values
+            if value != self._usual(key)
+        }
+
+    def _usual(self, key: str) -> Value:
         base = next(c for c in self.outcome.lineup.contenders if "baseline" in c.roles).design
-        titles = {}
-        for key, values in self.space.options.items():
-            first = key.split(TIE)[0]
-            usual = base.choices.get(first, STOCK[first] if STOCK[first] in values else values[0])
-            for value in values:
-                if value != usual:
-                    titles[key, value] = _title(key, value)
-        return titles
+        first, values = key.split(TIE)[0], self.space.options[key]
+        return base.choices.get(first, STOCK[first] if STOCK[first] in values else values[0])
+
+    def _pairs(self, change: tuple[str, Value]) -> list[tuple[str, str]]:
+        """The name of each design with the change, and that of the same design without it."""
+        names = {each.contender.design: name for name, each in self.outcome.designs.items()}
+        undone = dict.fromkeys(change[0].split(TIE), self._usual(change[0]))
+        return [
+            (name, names[without])
+            for name, each in self.outcome.designs.items()
+            if self._has(each, change)
+            and (without := each.contender.design.changed(undone)) in names
+        ]
 
     def _has(self, design: Confirmed, change: tuple[str, Value]) -> bool:
         return self.space.point(design.contender.design).get(change[0]) == change[1]

@@ -75,7 +75,7 @@ class Evidence:
 
     def of(self, design: str) -> Interval:
         """It leans downwards, as a score on few images tends to be too high."""
-        found = self._interval({design: 1}, ALPHA)
+        found = self.contrast({design: 1}, ALPHA)
         # High scores come with small errors. On the logit scale that evens out.
         score = min(max(found.value, _EDGE), 1 - _EDGE)
         low, high = expit(logit(score) + np.array([-1, 1]) * found.margin / score / (1 - score))
@@ -90,13 +90,13 @@ class Evidence:
         comparisons = []
         for pair in [main, *others] if main else others:
             alpha = MAIN_ALPHA if pair == main else SHARED_ALPHA / len(others)
-            difference = self._interval({pair[0]: 1, pair[1]: -1}, alpha)
+            difference = self.contrast({pair[0]: 1, pair[1]: -1}, alpha)
             comparisons.append(Comparison(*pair, pair == main, difference, self._judge(difference)))
         return comparisons
 
     def between_models(self, model: str, against: str) -> Comparison:
         """Of two trained models as they are, which no seed can move any more."""
-        difference = self._interval({model: 1, against: -1}, ALPHA)
+        difference = self.contrast({model: 1, against: -1}, ALPHA)
         return Comparison(model, against, True, difference, self._judge(difference, seeded=False))
 
     def _judge(self, difference: Interval, seeded: bool = True) -> Verdict:
@@ -105,10 +105,12 @@ class Evidence:
             return "no difference shown"
         return "better" if difference.low > 0 else "worse"
 
-    def _interval(self, signs: Mapping[str, int], alpha: float) -> Interval:
+    def contrast(self, signs: Mapping[str, float], alpha: float) -> Interval:
+        """Of a weighted sum of the designs' scores."""
         value = float(sum(sign * self._scores[name].mean() for name, sign in signs.items()))
         shifts = np.sum([sign * self._shifts[name] for name, sign in signs.items()], 0)
-        seeds = (self.seed_noise or 0) ** 2 * sum(1 / len(self._scores[name]) for name in signs)
+        share = sum(sign**2 / len(self._scores[name]) for name, sign in signs.items())
+        seeds = (self.seed_noise or 0) ** 2 * share
         images = float(shifts.var()) * self._groups / self._image_freedom
         margin = t_margin(alpha, (images, self._image_freedom), (seeds, self._freedom))
         return Interval(value, value - margin, value + margin)

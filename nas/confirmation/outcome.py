@@ -43,10 +43,14 @@ class Outcome:
     lineup: Lineup
     designs: dict[str, Confirmed]
     comparisons: tuple[Comparison, ...]
-    seed_noise: float | None
+    evidence: Evidence  # On the split that is judged.
     images: int
     origin: str = "from scratch"
     own_blocks: frozenset[str] = frozenset()
+
+    @property
+    def seed_noise(self) -> float | None:
+        return self.evidence.seed_noise
 
     def with_role(self, role: str) -> Confirmed | None:
         return next((each for each in self.designs.values() if role in each.contender.roles), None)
@@ -109,7 +113,7 @@ def conclude(
         lineup,
         designs,
         comparisons,
-        evidence[judged].seed_noise,
+        evidence[judged],
         len(data.split[judged]),
         record.origin,
         frozenset(record.plugin.blocks if record.plugin else ()),

@@ -54,6 +54,9 @@ def _print_confirmation(run: Run, outcome: Outcome) -> None:
         _print_table(verdict.COMPARISON_HEADER, verdict.comparison_rows(outcome), 0, 1, 4)
     say(verdict.method(outcome))
     if run.ablation:
+        header, *rows = run.ablation.effects_table()
+        say()
+        _print_table(header, rows, 0)
         say(f"The ablation table: {run.folder.path / 'ablation.csv'}, and ablation.tex")
 
 

@@ -91,6 +91,7 @@ def _summary(run: Run) -> dict[str, object]:
         for design, trial in shown.items()
         for name in trial.references or [trial.name]
     ]
+    effects = run.ablation.effects() if run.ablation else {}
     return {
         "data": run.record.data.name,
         "generated_sample": run.record.data.generated,
@@ -103,6 +104,7 @@ def _summary(run: Run) -> dict[str, object]:
         "test_scorings": run.test_scorings,
         "designs": designs + _baseline(run),
         "comparisons": [asdict(each) for each in run.outcome.comparisons] if run.outcome else [],
+        "effects": {title: asdict(each) for title, each in effects.items()},
     }
 
 

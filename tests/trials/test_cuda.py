@@ -57,25 +57,31 @@ def test_a_step_never_waits_for_the_gpu(job):
 
 @no_gpu
 def test_replayed_steps_train_as_plain_ones_do(job, monkeypatch):
-    monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
-    # Sums on a GPU take no fixed order. In fewer bits, any two trainings would soon drift apart.
+    """Each from the same state: in a few steps, a rounding error grows to 3% of the loss."""
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     monkeypatch.setattr(training_module, "fast_precision", lambda _: torch.float32)
     boxes = [np.c_[rows, np.full(len(rows), 0.5)].astype(np.float32) for rows in job.images.boxes]
     # Its input size changes, its rate and its mosaics vary, and its teachers are dropped.
     recipe = Recipe(least_small=32, few_epochs=0, many_epochs=1)
     changing = replace(job, recipe=recipe, epochs=4, lesson=Lesson(boxes, 0.5))
-
-    def losses():
-        training = Training(changing, CUDA)
-        taught = [training.advance(0) for _ in range(9)]
-        training.note_score(0.6)
-        return taught + [training.advance(0) for _ in range(3)]
-
-    replayed = losses()
+    replayed = Training(changing, CUDA)
     monkeypatch.setattr(training_module, "Replay", lambda: operator.call)
-    monkeypatch.setattr("trials.streams._LANES", 1)
-    assert replayed == pytest.approx(losses(), rel=1e-3)
+    plain = Training(changing, CUDA)
+
+    def weights(training):
+        return torch.cat([each.detach().flatten() for each in training.model.parameters()])
+
+    for step in range(12):
+        plain.restore(replayed.state())
+        before, loss = weights(replayed), replayed.advance(0)
+        with monkeypatch.context() as patch:
+            patch.setattr("trials.streams._LANES", 1)
+            assert loss == pytest.approx(plain.advance(0), rel=1e-3)
+        # A layer with no gradient but rounding errors moves at random, so a few may differ.
+        moved, apart = (weights(plain) - each for each in (before, weights(replayed)))
+        assert (apart.abs() > 0.05 * moved.abs().mean()).float().mean() < 0.05
+        for training in (replayed, plain):
+            training.note_score(0.6 * (step == 8))
 
 
 @no_gpu

@@ -223,6 +223,11 @@ def test_a_papers_space_is_a_grid_and_gives_its_table(search_with):
         assert (row["verdict"] == "better") == (row["ASSPPF"] == "1")
         assert float(row["gain"]) == pytest.approx(float(row["map50"]) - float(table[0]["map50"]))
         assert float(row["map50_sd"]) >= 0 and row["latency_ms"] == "1.5"
+    effects = json.loads((result.folder / "summary.json").read_text())["effects"]
+    for tick in ticks:
+        gain = sum(float(row["map50"]) * (1 if row[tick] == "1" else -1) for row in table) / 4
+        assert effects[tick]["value"] == pytest.approx(gain)
+        assert (effects[tick]["low"] > 0) == (tick == "ASSPPF")
     assert result.verdict[0].startswith("odf is better than yolo11n")
     assert is_plain(result.trials[0].design)
 

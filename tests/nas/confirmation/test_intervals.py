@@ -25,6 +25,12 @@ def test_where_images_cancel_a_difference_is_students_pooled_t(detections):
     assert (found.difference.low, found.difference.high) == pytest.approx(tuple(expected))
 
 
+def test_a_mean_of_four_differences_has_half_the_margin_of_one(detections):
+    found = evidence(detections, **{name: [0.7, 0.72] for name in "abcdefgh"})
+    mean = found.contrast(dict(zip("abcdefgh", [0.25, -0.25] * 4, strict=True)), 0.05)
+    assert mean.margin == pytest.approx(found.contrast({"a": 1, "b": -1}, 0.05).margin / 2)
+
+
 def test_other_comparisons_widen_with_their_number(detections):
     found = evidence(detections, a=[0.7, 0.71], b=[0.6, 0.62], c=[0.5, 0.52])
     main, alone = found.compare(("a", "b"), [("a", "c")])
