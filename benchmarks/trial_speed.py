@@ -47,7 +47,7 @@ class Result:
     def map50(self) -> float:
         return mean(self.scores)
 
-    def shown(self) -> "Result":
+    def shown(self) -> Result:
         seeds = ", ".join(f"{each:.3f}" for each in self.scores)
         print(
             f"{self.name:8} {self.epochs:6.1f} epochs {self.seconds:6.0f} s "

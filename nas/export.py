@@ -62,7 +62,7 @@ def export(
     return out
 
 
-def _adapted(source: "Source", classes: int | None, fix: list[str]) -> "Source":
+def _adapted(source: Source, classes: int | None, fix: list[str]) -> Source:
     from nas.sources import Source
     from search_spaces.blueprint import Blueprint
     from search_spaces.choices import up_to_stride

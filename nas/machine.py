@@ -35,7 +35,7 @@ class Machine:
     depot: Any = None  # Only a cluster has one.
 
     @classmethod
-    def of(cls, device_name: str, cores: int, workers: int | None) -> "Machine":
+    def of(cls, device_name: str, cores: int, workers: int | None) -> Machine:
         device = choose_device(device_name)
         gpus = torch.cuda.device_count() if device.index is None else 1
         fitting = max(int(psutil.virtual_memory().available / _BYTES_PER_WORKER), 1)
@@ -50,7 +50,7 @@ class Machine:
         gpus: int,
         workers: int | None,
         fit_in_memory: float = math.inf,
-    ) -> "Machine":
+    ) -> Machine:
         room = int(min(cores, fit_in_memory))
         if workers or not gpus:
             workers = slots = workers or min(room, _MOST_WORKERS)

@@ -23,7 +23,7 @@ class Checkpoints:
     tensors: dict[str, dict[str, Tensor]] = field(default_factory=dict)  # By digest.
 
     @classmethod
-    def read(cls, paths: Sequence[Path]) -> "Checkpoints":
+    def read(cls, paths: Sequence[Path]) -> Checkpoints:
         converted = [convert(Checkpoint.read(path, "--weights")) for path in paths]
         by_width: dict[float, Start] = {}
         for start, _ in converted:
@@ -36,7 +36,7 @@ class Checkpoints:
         return cls(starts, {start.digest: tensors for start, tensors in converted})
 
     @classmethod
-    def kept_in(cls, folder: Folder[Any]) -> "Checkpoints":
+    def kept_in(cls, folder: Folder[Any]) -> Checkpoints:
         starts = folder.read().starts
         return cls(starts, {s.digest: load_tensors(folder.starting(s).file) for s in starts})
 

@@ -31,7 +31,7 @@ class Blueprint:
         classes = {"nc": len(self.classes), "names": list(self.classes)}
         return {KEY: ours, **classes, "backbone": backbone, "head": head}
 
-    def build(self) -> "DetectionModel":
+    def build(self) -> DetectionModel:
         """The model, freshly initialised from torch's global generator."""
         from ultralytics.nn.tasks import DetectionModel
         from ultralytics.utils import DEFAULT_CFG
@@ -42,7 +42,7 @@ class Blueprint:
         built: DetectionModel = model
         return built
 
-    def for_inference(self) -> "Blueprint":
+    def for_inference(self) -> Blueprint:
         return replace(self, design=self.design.changed({"aux_head": False}))
 
     def to_yaml(self) -> str:
@@ -64,7 +64,7 @@ class Blueprint:
         return "\n".join(lines) + "\n"
 
     @classmethod
-    def read(cls, path: Path) -> "Blueprint":
+    def read(cls, path: Path) -> Blueprint:
         """Rebuild from the file's own key. Its rows never reach a parser that can run code."""
         content = read_mapping(path)
         ours = content.get(KEY)

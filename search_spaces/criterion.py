@@ -16,7 +16,7 @@ AUX_TOP_K = 13
 class GuidedAssigner(nn.Module):
     """A task-aligned assigner that can rank anchors by the predictions its leader last saw."""
 
-    def __init__(self, assigner: TaskAlignedAssigner, leader: "GuidedAssigner | None") -> None:
+    def __init__(self, assigner: TaskAlignedAssigner, leader: GuidedAssigner | None) -> None:
         super().__init__()
         self.assigner = assigner
         self.leader = leader

@@ -16,7 +16,7 @@ class Design:
     items: tuple[tuple[str, Value], ...]
 
     @classmethod
-    def of(cls, choices: Mapping[str, Value]) -> "Design":
+    def of(cls, choices: Mapping[str, Value]) -> Design:
         """Fill in stock YOLO11n's choices, and drop those that have no effect."""
         values = {**STOCK, **choices}
         for name in ("width", "aux_weight"):  # 1 and 1.0 would give different ids.
@@ -32,7 +32,7 @@ class Design:
         return cls(tuple(values.items()))
 
     @classmethod
-    def stored(cls, choices: Mapping[Any, Any], where: str) -> "Design":
+    def stored(cls, choices: Mapping[Any, Any], where: str) -> Design:
         """From a file, which may be someone else's: choices end up in Ultralytics' parser."""
         return cls.of({name: checked(name, v, f"{where}.{name}") for name, v in choices.items()})
 
@@ -60,5 +60,5 @@ class Design:
         text = json.dumps(self.choices, sort_keys=True)
         return "d" + hashlib.sha256(text.encode()).hexdigest()[:7]
 
-    def changed(self, choices: Mapping[str, Value]) -> "Design":
+    def changed(self, choices: Mapping[str, Value]) -> Design:
         return Design.of({**self.choices, **choices})

@@ -22,7 +22,7 @@ def roles(design: Design) -> list[str]:
     return _laid_out(design).roles
 
 
-def _laid_out(design: Design) -> "_Rows":
+def _laid_out(design: Design) -> _Rows:
     net = _Rows(design)
     levels = design.choices["levels"]
 

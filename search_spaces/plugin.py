@@ -43,12 +43,12 @@ class Plugin:
     source: str
 
     @classmethod
-    def read(cls, path: Path) -> "Plugin":
+    def read(cls, path: Path) -> Plugin:
         if not path.is_file() or path.stat().st_size > _LARGEST_BYTES:
             raise UserError(f"--plugin {path}: expected a Python file of at most 1 MB.")
         try:
             return cls(str(path), decode_source(path.read_bytes()))
-        except (SyntaxError, UnicodeDecodeError):
+        except SyntaxError, UnicodeDecodeError:
             raise UserError(f"--plugin {path}: not UTF-8 text. Save it as that.") from None
 
     def install(self) -> PluginRecord:

@@ -22,7 +22,7 @@ class Space:
     # With no `imgsz` among the options: search from half the top size up, or stay at the top.
     searches_size: bool = False
 
-    def pinned(self, pins: Mapping[str, Value]) -> "Space":
+    def pinned(self, pins: Mapping[str, Value]) -> Space:
         """The part of the space in which these choices are fixed, for the references too."""
         options = {}
         for key, values in self.options.items():
@@ -32,7 +32,7 @@ class Space:
         references = {name: {**changes, **pins} for name, changes in self.references.items()}
         return replace(self, options=options, references=references)
 
-    def sized(self, top: int) -> "Space":
+    def sized(self, top: int) -> Space:
         """The space with its input sizes settled. References take the largest."""
         least = up_to_stride(top / 2) if self.searches_size else top
         sizes = self.options.get("imgsz", tuple(range(least, top + 1, STRIDE)))

@@ -26,7 +26,7 @@ class Checkpoint:
     imgsz: int | None  # The long side at which it was trained.
 
     @classmethod
-    def read(cls, path: Path, option: str) -> "Checkpoint":
+    def read(cls, path: Path, option: str) -> Checkpoint:
         path = Path(path).expanduser()
         if not path.is_file():
             raise UserError(f"{option} {path}: no such file. steelnas downloads nothing.")

@@ -69,7 +69,7 @@ def match(found: list[Tensor], images: CachedImages, classes: int) -> Detections
         label=rows[:, 5].astype(np.int32),
         confidence=rows[:, 4],
         corners=_without_padding(rows[:, :4], images.frames[image]),
-        matches=np.concatenate(list(map(_matches, found, images.boxes, firsts))),
+        matches=np.concatenate(list(map(_matches, found, images.boxes, firsts, strict=True))),
         truth=np.column_stack([true_image, boxes[:, 0], true_corners]).astype(np.float32),
         labelled=labelled,
     )

@@ -20,7 +20,7 @@ class Lesson:
         save_tensors({"rows": rows, "counts": torch.tensor(counts), "map50": map50}, path)
 
     @classmethod
-    def load(cls, path: Path) -> "Lesson":
+    def load(cls, path: Path) -> Lesson:
         stored = load_tensors(path)
         boxes = stored["rows"].split(stored["counts"].tolist())
         return cls([each.numpy() for each in boxes], stored["map50"].item())

@@ -33,7 +33,7 @@ class Recipe:
     nms_iou: float = 0.5
     least_confidence: float = 0.001
 
-    def for_fine_tuning(self) -> "Recipe":
+    def for_fine_tuning(self) -> Recipe:
         rates = self.muon_rate * _FINE_TUNING, self.adam_rate * _FINE_TUNING
         return replace(self, muon_rate=rates[0], adam_rate=rates[1])
 

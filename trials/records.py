@@ -67,6 +67,6 @@ class Detections:
             np.savez_compressed(scratch, **vars(self))
 
     @classmethod
-    def load(cls, path: Path) -> "Detections":
+    def load(cls, path: Path) -> Detections:
         with np.load(path) as arrays:
             return cls(*(arrays[field.name] for field in fields(cls)))

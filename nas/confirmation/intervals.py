@@ -44,7 +44,7 @@ class Comparison:
     difference: Interval  # Its margin is the smallest difference that could have been shown.
     verdict: Verdict
 
-    def turned(self) -> "Comparison":
+    def turned(self) -> Comparison:
         found = self.difference
         opposite: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
         difference = Interval(-found.value, -found.high, -found.low)

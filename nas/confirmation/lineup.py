@@ -40,6 +40,6 @@ class Lineup:
             done = {trial.seed for trial in self.runs(contender, trials)}
             yield from ((contender, seed) for seed in contender.seeds if seed not in done)
 
-    def only(self, contenders: Sequence[Contender], seeds: int) -> "Lineup":
+    def only(self, contenders: Sequence[Contender], seeds: int) -> Lineup:
         kept = (replace(each, seeds=each.seeds[:seeds]) for each in contenders)
         return replace(self, contenders=tuple(kept))

@@ -31,7 +31,7 @@ class History:
         return self.scored[: len(self.costs)]
 
     @classmethod
-    def of(cls, grid: Grid, trials: Sequence[FrozenTrial], signs: Floats) -> "History":
+    def of(cls, grid: Grid, trials: Sequence[FrozenTrial], signs: Floats) -> History:
         """`signs` are 1 for each objective that is minimised, and -1 for the others."""
         trials = [trial for trial in trials if trial.params]
         codes = grid.encode([trial.params for trial in trials])

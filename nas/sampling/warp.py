@@ -22,7 +22,7 @@ class Warp:
     slopes: Floats  # Of each value by its score, which is how its noise is stretched.
 
     @classmethod
-    def of(cls, scores: Floats, below: float, above: float) -> "Warp":
+    def of(cls, scores: Floats, below: float, above: float) -> Warp:
         """With this much room beyond the worst score and the best."""
         floor, span = scores.min() - below, np.ptp(scores) + below + above
         places = (scores - floor) / span

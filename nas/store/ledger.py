@@ -87,7 +87,7 @@ def read_run(folder: RunFolder) -> Run:
     return run.without_outdated_meeting()
 
 
-def ledgers(storage: RDBStorage, goal: Goal) -> tuple["Ledger", "Ledger"]:
+def ledgers(storage: RDBStorage, goal: Goal) -> tuple[Ledger, Ledger]:
     return Ledger(storage, "search", goal), Ledger(storage, "confirmation", goal)
 
 

@@ -39,7 +39,7 @@ class DataRecord(Record):
     own_splits: tuple[Split, ...]
 
     @classmethod
-    def of(cls, dataset: Dataset, options: DataOptions, generated: bool) -> "DataRecord":
+    def of(cls, dataset: Dataset, options: DataOptions, generated: bool) -> DataRecord:
         return cls(
             name=dataset.name,
             options=options,

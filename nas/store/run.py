@@ -75,7 +75,7 @@ class Run:
         kept = (each for each in alike if self.folder.weights(each).exists())
         return max(kept, key=lambda each: each.map50, default=trial)
 
-    def without_outdated_meeting(self) -> "Run":
+    def without_outdated_meeting(self) -> Run:
         """The user's model may have been compared with weights that are no longer the best."""
         yours = self.record.baseline
         if not (yours and yours.meeting):

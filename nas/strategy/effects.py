@@ -52,7 +52,7 @@ def effects(trials: Sequence[Trial]) -> list[Effect]:
     weights = np.exp(np.array(log_weights) - max(log_weights))
     value = np.average(means, 0, weights)
     margin = 1.96 * np.sqrt(np.average(variances + (means - value) ** 2, 0, weights))
-    return list(map(Effect, names, value.tolist(), margin.tolist()))
+    return list(map(Effect, names, value.tolist(), margin.tolist(), strict=True))
 
 
 def _features(design: Design, minor: bool) -> dict[str, float]:

@@ -37,7 +37,7 @@ class Goal:
     max_latency: float | None = None
 
     @classmethod
-    def parse(cls, costs: str | None, *limits: float | None) -> "Goal":
+    def parse(cls, costs: str | None, *limits: float | None) -> Goal:
         names = tuple(dict.fromkeys((costs or "").lower().replace(",", " ").split()))
         for name in names:
             if name not in MEASURES:

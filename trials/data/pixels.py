@@ -59,7 +59,7 @@ def decode(path: Path) -> Decoded:
         raise UserError(too_large) from None
     except PermissionError as error:
         raise UserError(f"{path}: {error.strerror}.") from None
-    except (OSError, ValueError, SyntaxError, LookupError, TypeError, struct.error, cv2.error):
+    except OSError, ValueError, SyntaxError, LookupError, TypeError, struct.error, cv2.error:
         raise UnreadableImageError(unreadable) from None
     if pixels is None:
         raise UnreadableImageError(unreadable)

@@ -117,7 +117,7 @@ class Tree:
                 raise UserError(f"{place}: not valid JSON: {error.msg}.") from None
             except UnicodeDecodeError:
                 raise UserError(f"{file.path}: not UTF-8. Save it as UTF-8.") from None
-            except (RecursionError, ValueError):
+            except RecursionError, ValueError:
                 raise UserError(
                     f"{file.path}: JSON nested too deep or a number too long."
                 ) from None

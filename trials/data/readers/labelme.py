@@ -61,7 +61,7 @@ def _embedded_image(file: File) -> File:
     """Put the image that the file carries into the cache."""
     try:
         content = base64.b64decode(json.loads(file.content(MAX_JSON_BYTES))["imageData"])
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise UserError(
             f"{file.path}: its image is not here, and 'imageData' is damaged."
         ) from None

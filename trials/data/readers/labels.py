@@ -52,7 +52,7 @@ def number(value: object, place: str) -> float:
     try:
         if isinstance(value, str | int | float) and math.isfinite(result := float(value)):
             return result
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     if value is None or value == "":
         raise UserError(f"{place}: a number is missing.")

@@ -76,7 +76,7 @@ def _parse(file: File) -> Element:
     except ParseError as error:
         cause = str(error).rpartition(":")[0]
         raise UserError(f"{file.path}, line {error.position[0]}: not valid XML: {cause}.") from None
-    except (ValueError, LookupError):
+    except ValueError, LookupError:
         raise UserError(f"{file.path}, line 1: unsupported encoding. Save it as UTF-8.") from None
     return root
 
