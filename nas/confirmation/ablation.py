@@ -124,8 +124,8 @@ class Ablation:
     def _usual(self, key: str) -> Value:
         base = next(c for c in self.outcome.lineup.contenders if "baseline" in c.roles).design
         first, values = key.split(TIE)[0], self.space.options[key]
-        usual: Value = STOCK[first] if STOCK[first] in values else values[0]
-        return base.choices.get(first, usual)
+        stock = STOCK[first] if STOCK[first] in values else values[0]
+        return dict(base.items).get(first, stock)
 
     def _pairs(self, change: tuple[str, Value]) -> list[tuple[str, str]]:
         """The name of each design with the change, and that of the same design without it."""

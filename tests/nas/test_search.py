@@ -122,6 +122,7 @@ def test_tune_stops_a_hopeless_trial_which_is_pruned_and_off_the_front(
     monkeypatch.setattr("nas.strategy.planning._WORTH_STOPPING", (1, 1))
     monkeypatch.setattr("nas.agendas.search.should_stop", should_stop)
     monkeypatch.setattr("nas.agendas.search.is_plain", lambda _: False)
+    monkeypatch.setattr("nas.searching.available_cores", lambda: 1)  # A second thread would spin.
     settings = {"space": space_file, "data": plates, "out": tmp_path, "workers": 1, "seeds": 0}
     found = search(**settings, trials=4, epochs=6, fix=["width=0.0625"], cost="latency")
     assert states(tmp_path) == ["COMPLETE", "COMPLETE", "PRUNED", "COMPLETE"]
