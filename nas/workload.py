@@ -86,7 +86,8 @@ class Workload:
             ) from None
         finally:
             torch.cuda.empty_cache()
-        self._times.learn(design, seconds * _CROWDING, _PROBE_WEIGHT)
+        turns = max(machine.workers / machine.gpus, 1) if machine.gpus else 1  # On one GPU.
+        self._times.learn(design, seconds * _CROWDING * turns, _PROBE_WEIGHT)
 
     def learn_from(self, trials: Sequence[Trial]) -> None:
         for trial in scored(trials):

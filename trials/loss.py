@@ -28,9 +28,11 @@ class _Goal:
 
 
 class StepLoss:
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, dense: bool) -> None:
+        """A dense one never waits for the device, but takes three times the work on many boxes."""
         self._stock: Any = DesignLoss(model)
-        self._assigner = _DenseAssigner(self._stock.assigner.assigner)
+        sparse = self._stock.assigner.assigner
+        self._assigner = _DenseAssigner(sparse) if dense else sparse
         self._sides: list[torch.Size] = []
 
     def __call__(self, outputs: dict[str, Any], truths: Sequence[Tensor]) -> list[Tensor]:

@@ -11,7 +11,7 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # As glibc's `mallopt` numbers them.
 _KEPT_BYTES = 2**30
 # Generous, as a GPU that is shared has no limit per trial.
 _CUDA_CONTEXT = 2**30
-_PER_PARAMETER, _PER_ACTIVATION, _PER_ASSIGNMENT = 32, 12, 32
+_PER_PARAMETER, _PER_ACTIVATION, _PER_ASSIGNMENT = 32, 12, 56
 
 
 def keep_freed_memory() -> None:
@@ -30,4 +30,4 @@ def tensor_bytes(blueprint: Blueprint, batch: int, boxes: int) -> int:
 
 
 def gpu_bytes(blueprint: Blueprint, batch: int, boxes: int) -> int:
-    return _CUDA_CONTEXT + tensor_bytes(blueprint, batch, boxes)
+    return _CUDA_CONTEXT + tensor_bytes(blueprint, batch, 2 * boxes)  # Boxes are padded there.

@@ -65,7 +65,7 @@ class Training:
             elif isinstance(module, Bottleneck | C3 | nn.Upsample):
                 module.register_forward_hook(lambda _, __, output: with_dense_gradient(output))
         self._augmenter = Augmenter(job.images, job.recipe, job.recipe.hardness(job.epochs), device)
-        self._lesson, self._loss = job.lesson, StepLoss(self.model)
+        self._lesson, self._loss = job.lesson, StepLoss(self.model, dense=device.type == "cuda")
         # A user's block may decide things in Python, which a replay would leave as they first were.
         replayable = device.type == "cuda" and not job.blueprint.design.has_own_block
         self._run: Callable[..., Tensor] = Replay() if replayable else operator.call

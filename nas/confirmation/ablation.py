@@ -70,7 +70,8 @@ class Ablation:
 
     def effects_table(self) -> list[list[str]]:
         rows = [[t, points(e.value, "+"), span(e, "+")] for t, e in self.effects().items()]
-        return [["Change", "Mean gain over the grid", "95% intervals, all at once"], *rows]
+        scope = "of the images alone" if self.outcome.seed_noise is None else "all at once"
+        return [["Change", "Mean gain over the grid", f"95% intervals, {scope}"], *rows]
 
     def caption(self) -> str:
         return f"{method(self.outcome)} ± is the standard deviation over a design's seeds."

@@ -7,6 +7,9 @@ import torch
 
 from nas.machine import Machine
 from nas.tuning import scratch
+from nas.workload import Workload
+from search_spaces.design import Design
+from trials.recipe import Recipe
 
 GB = 2**30
 
@@ -67,3 +70,14 @@ def test_the_scratch_folder_of_a_killed_search_goes_and_a_live_one_stays():
             os.utime(folder / "ray.lock", (time.time() - 60,) * 2)
         with scratch.scratch_folder():
             assert live.exists() and not dead.exists()
+
+
+def test_workers_that_take_turns_on_one_gpu_are_planned_to_train_no_more(dataset):
+    design = Design.of({"width": 0.125, "imgsz": 64})
+
+    def seconds_per_trial(workers):
+        workload = Workload(dataset, Recipe(), time_elsewhere=lambda job: 0.02)
+        workload.probe(design, Machine.sized(torch.device("cpu"), 16, 1, workers))
+        return workload.seconds(design, 10) / workers
+
+    assert seconds_per_trial(8) == pytest.approx(seconds_per_trial(1))

@@ -45,28 +45,30 @@ def stock_loss(model, outputs, truth):
 
 @pytest.mark.parametrize("choices", [{}, {"aux_head": True}, {"levels": "P4-P5", "aux_head": True}])
 @pytest.mark.parametrize(("counts", "room"), [((0, 0, 0, 0), 1), ((2, 0, 1, 3), 8), ((9,) * 4, 9)])
-def test_the_loss_and_its_gradients_are_those_of_ultralytics(choices, counts, room):
+@pytest.mark.parametrize("dense", [False, True])
+def test_the_loss_and_its_gradients_are_those_of_ultralytics(choices, counts, room, dense):
     model, truth = model_of(**choices), random_truth(counts, room)
     outputs = outputs_of(model)
     heads = [outputs, outputs.get("aux", outputs)]
     leaves = [head[name].requires_grad_() for head in heads for name in ("boxes", "scores")]
-    ours, stock = *StepLoss(model)(outputs, [truth]), stock_loss(model, outputs, truth)
+    ours, stock = *StepLoss(model, dense)(outputs, [truth]), stock_loss(model, outputs, truth)
     assert ours.item() == pytest.approx(stock.item(), rel=1e-4)
     gradients = (torch.autograd.grad(loss, leaves) for loss in (ours, stock))
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-5)
 
 
-def test_a_box_counts_for_less_as_it_is_doubted():
+@pytest.mark.parametrize("dense", [False, True])
+def test_a_box_counts_for_less_as_it_is_doubted(dense):
     model, truth = model_of(aux_head=True), random_truth((1, 1, 1, 1), 1)
     doubted, without = truth.clone(), truth.clone()
     doubted[::2, :, 5], without[::2] = 1e-6, 0
-    sure, doubtful, absent = StepLoss(model)(outputs_of(model), [truth, doubted, without])
+    sure, doubtful, absent = StepLoss(model, dense)(outputs_of(model), [truth, doubted, without])
     assert doubtful.item() == pytest.approx(absent.item(), rel=1e-4) != sure.item()
 
 
 def test_the_loss_reads_no_value_back_from_the_device():
     model = model_of(aux_head=True)
-    loss = StepLoss(model)
+    loss = StepLoss(model, dense=True)
     loss._stock.proj = loss._stock.proj.to("meta")
     outputs = model.to("meta")(torch.empty(4, 3, *SHAPE, device="meta"))
     assert loss(outputs, [torch.empty(4, 8, 6, device="meta")])[0].is_meta
