@@ -51,11 +51,11 @@ class Checkpoint:
 def _unpickled(path: Path, where: str) -> Any:
     # Ultralytics' public loader drops quotes from the path, and then looks for it online.
     add_safe_globals([*pickling.classes().values()])
-    unknown = []
+    allow_known_classes, unknown = _SafeLoad.register, []
     try:
-        with _SafeLoad.loading(path):
-            unknown = get_unsafe_globals_in_checkpoint(path)
-            return torch.load(path, map_location="cpu", weights_only=True)
+        allow_known_classes(path)
+        unknown = get_unsafe_globals_in_checkpoint(path)
+        return torch.load(path, map_location="cpu", weights_only=True)
     except Exception:  # A damaged pickle can fail in any way.
         cause = "not an Ultralytics .pt file, or damaged"
     if any(name.startswith(f"{pickling.MODULE}.{pickling.OWN}") for name in unknown):

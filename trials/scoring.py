@@ -1,16 +1,14 @@
-"""The one scorer: mAP as Ultralytics defines it, and its standard error."""
-
-from typing import Any
+"""The one scorer: mAP as COCO defines it, and its standard error."""
 
 import numpy as np
 from numpy.typing import NDArray
-from ultralytics.utils.metrics import compute_ap
 
 from trials.records import Detections, Score
 from trials.resampling import Bootstrap
 from trials.thresholds import overall_threshold
 
 _RESAMPLES = 200
+_RECALLS = np.linspace(0, 1, 101)
 
 
 def score(detections: Detections, confidence: float | None = None) -> Score:
@@ -45,11 +43,11 @@ def average_precisions(detections: Detections) -> dict[int, list[float]]:
 
 
 def _average(hits: NDArray[np.bool_], labelled: int) -> float:
-    if not hits.any():
-        return 0.0
+    """Not a library's, which could change between two calls of one search."""
     found = hits.cumsum()
-    curve: list[Any] = [found / labelled, found / np.arange(1, len(hits) + 1)]
-    return float(compute_ap(*curve)[0])
+    precisions = np.append(found / np.arange(1, len(hits) + 1), 0)
+    envelope = np.maximum.accumulate(precisions[::-1])[::-1]
+    return float(envelope[np.searchsorted(found / labelled, _RECALLS)].mean())
 
 
 def _mean(values: list[float]) -> float:

@@ -73,7 +73,7 @@ def test_scores_agree_with_ultralytics_and_pycocotools(images, seed):
     ours, theirs = score(match(found, images, CLASSES)), ultralytics_map(found, images)
     assert 0.2 < ours.map50 < 0.8
     assert (ours.map50, ours.map50_95) == pytest.approx((theirs[0], theirs.mean()), abs=1e-6)
-    assert ours.map50 == pytest.approx(coco_map(found, images), abs=0.012)
+    assert ours.map50 == pytest.approx(coco_map(found, images), abs=1e-6)
 
 
 def test_the_bootstrap_agrees_with_scoring_each_resample_anew(images):
@@ -97,6 +97,6 @@ def test_finding_nothing_scores_zero_and_finding_all_scores_full(images):
     assert (nothing.map50, nothing.standard_error) == (0, 0)
     found = [torch.tensor(np.c_[b[:, 1:], np.full(len(b), 0.7), b[:, 0]]) for b in images.boxes]
     perfect = score(match([each.float() for each in found], images, CLASSES + 1))
-    assert perfect.map50 == pytest.approx(0.995)
+    assert perfect.map50 == 1
     assert perfect.per_class[CLASSES] is None
     assert perfect.confidence == pytest.approx(0.7, abs=0.002)
