@@ -62,8 +62,9 @@ class StepLoss:
     def _goal(self, scores: Tensor, boxes: Tensor, truth: Tensor, top_k: int) -> _Goal:
         labels, corners, confidences = truth.split([1, 4, 1], 2)
         self._assigner.topk = self._assigner.topk2 = min(top_k, len(self._points))
+        centres, strides = self._points * self._strides, self._strides.view(-1)
         _, wanted, scores, _, which = self._assigner(
-            scores, boxes, self._points * self._strides, labels, corners, confidences > 0
+            scores, boxes, centres, labels, corners, confidences > 0, strides
         )
         scores = scores * confidences.take_along_dim(which[..., None], 1)
         most = min(top_k * truth.shape[1], len(self._points))
@@ -92,14 +93,8 @@ class _DenseAssigner(TaskAlignedAssigner):
     """It weighs every pair of a box and an anchor, and masks afterwards."""
 
     def __init__(self, stock: TaskAlignedAssigner) -> None:
-        super().__init__(stock.topk, stock.num_classes, stock.alpha, stock.beta, stock.stride)
-
-    def select_candidates_in_gts(self, *inputs: Tensor, **_: Any) -> Tensor:
-        """(B, N, A). Small boxes reach as far as the stock assigner lets them."""
-        points, boxes = inputs[:2]
-        low, high = boxes[..., None].chunk(2, 2)
-        reach = (high - low).clamp(min=self.stride_val) / 2
-        return ((points.T - (low + high) / 2).abs() < reach).all(2)
+        shared = stock.topk, stock.num_classes, stock.alpha, stock.beta, stock.stride
+        super().__init__(*shared, reg_max=stock.reg_max)
 
     def get_box_metrics(self, *inputs: Tensor, **_: Any) -> tuple[Tensor, Tensor]:
         scores, boxes, labels, corners, candidate = inputs
