@@ -1,6 +1,7 @@
 import functools
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -19,6 +20,14 @@ def pytest_configure(config):
     os.environ["STEELNAS_CACHE"] = cache
     keep_ultralytics_private()
     os.environ["OMP_NUM_THREADS"] = "1"  # On a busy machine, threads spin and tests crawl.
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """Ultralytics' `val` and `predict` leave more, which crawl, and which round differently."""
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session")
