@@ -51,7 +51,8 @@ class Checkpoint:
 def _unpickled(path: Path, where: str) -> Any:
     # Ultralytics' public loader drops quotes from the path, and then looks for it online.
     add_safe_globals([*pickling.classes().values()])
-    allow_known_classes, unknown = _SafeLoad.register, []
+    allow_known_classes: Any = _SafeLoad.register
+    unknown = []
     try:
         allow_known_classes(path)
         unknown = get_unsafe_globals_in_checkpoint(path)

@@ -60,7 +60,7 @@ def predict_batch(
 def match(found: list[Tensor], images: CachedImages, classes: int) -> Detections:
     image, true_image = _image_of_each(found), _image_of_each(images.boxes)
     rows, boxes = torch.cat(found).numpy(), np.concatenate(images.boxes)
-    firsts = np.searchsorted(true_image, np.arange(len(images)))
+    firsts = np.searchsorted(true_image, np.arange(len(images))).tolist()
     labelled = np.zeros((len(images), classes), np.int32)
     np.add.at(labelled, (true_image, boxes[:, 0].astype(int)), 1)
     true_corners = _without_padding(boxes[:, 1:], images.frames[true_image])
@@ -80,7 +80,8 @@ def _image_of_each(per_image: Sequence[Sized]) -> NDArray[np.int32]:
 
 
 def _without_padding(corners: Floats, frames: Floats) -> Floats:
-    return ((corners - np.tile(frames[:, :2], 2)) / np.tile(frames[:, 2:], 2)).astype(np.float32)
+    origins, sides = np.tile(frames[:, :2], 2), np.tile(frames[:, 2:], 2)
+    return np.asarray((corners - origins) / sides, np.float32)
 
 
 def _matches(found: Tensor, boxes: Floats, first: int) -> NDArray[np.int32]:

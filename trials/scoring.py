@@ -1,5 +1,7 @@
 """The one scorer: mAP as COCO defines it, and its standard error."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -50,5 +52,5 @@ def _average(hits: NDArray[np.bool_], labelled: int) -> float:
     return float(envelope[np.searchsorted(found / labelled, _RECALLS)].mean())
 
 
-def _mean(values: list[float]) -> float:
+def _mean(values: Sequence[float]) -> float:
     return float(np.mean(values or [0]))

@@ -42,7 +42,7 @@ def class_thresholds(detections: Detections) -> list[ClassThresholds]:
         detections.ranked(), detections.labelled.sum(0).tolist(), strict=True
     ):
         enough = np.flatnonzero(detections.hit[rows].cumsum() >= max(WANTED_RECALL * labelled, 1))
-        at_recall = _at(detections, rows, enough[0], labelled) if len(enough) else None
+        at_recall = _at(detections, rows, int(enough[0]), labelled) if len(enough) else None
         chosen.append(ClassThresholds(_best_f1(detections, rows, labelled), at_recall))
     return chosen
 
