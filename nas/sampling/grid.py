@@ -117,7 +117,8 @@ def _levels(distribution: BaseDistribution) -> list[Any]:
         return list(distribution.choices)
     assert isinstance(distribution, IntDistribution | FloatDistribution)
     low, high, step = distribution.low, distribution.high, distribution.step
-    values = (np.geomspace if distribution.log else np.linspace)(low, high, _MOST_LEVELS)
+    spaced: Any = np.geomspace if distribution.log else np.linspace
+    values = spaced(low, high, _MOST_LEVELS)
     if step:
         values = low + step * np.round((values - low) / step)
     return [distribution.to_external_repr(v) for v in np.unique(values.clip(low, high)).tolist()]
