@@ -25,11 +25,15 @@ def mistakes(detections: Detections, confidence: float) -> Mistakes:
     confusion = np.zeros((nothing + 1, nothing + 1), np.int64)
     np.add.at(confusion, (detections.label[hits],) * 2, 1)
     unexplained = np.ones(len(alarms), bool)
+    alarm_labels: list[int] = detections.label[alarms].tolist()
+    alarm_corners = detections.corners[alarms]
     for image, label, *corners in detections.truth[missed].tolist():
         nearby = np.flatnonzero(unexplained & (detections.image[alarms] == image))
-        over = nearby[_overlaps(np.array(corners), detections.corners[alarms[nearby]]) >= IOUS[0]]
+        close = _overlaps(np.array(corners), alarm_corners[nearby]) >= IOUS[0]
+        over = nearby[close]
         unexplained[over[:1]] = False
-        confusion[int(label), detections.label[alarms[over[0]]] if len(over) else nothing] += 1
+        taken_for = alarm_labels[int(over[0])] if len(over) else nothing
+        confusion[int(label), taken_for] += 1
     np.add.at(confusion[nothing], detections.label[alarms[unexplained]], 1)
     return Mistakes(missed, alarms, confusion)
 
