@@ -25,7 +25,7 @@ _TURNS, _NEAR_BEST, _TOP_MARGIN = 3, 0.01, 2
 _WIDENING = 1.5  # Of the model's doubt. One best fit is too sure of itself.
 _OVERLOAD = 1e4  # Per unit of log load. It outweighs any worth, and leads back within the limits.
 _KNOWN_COSTS = 8  # Before the first guess.
-_MOST_FRUITLESS_QUOTES = 24
+_SECOND_TRIES, _MOST_FRUITLESS_QUOTES = 4, 24
 _MOST_ASKED = 120  # The latest. Each is quoted again for every proposal.
 
 type _Worth = Callable[[Codes, Prices], Floats]
@@ -67,16 +67,21 @@ class Choice:
         guessed = self._guess(prices, np.array(asked))
         worth, leaders = self._worth(guessed)
         ranked = self._climb(guessed, worth, leaders, np.array(asked))
+        satisfied = False  # Or it would settle for what an earlier proposal passed over.
         for count in range(1, quotes + _MOST_FRUITLESS_QUOTES):
             fresh = next((point for point in ranked.tolist() if point not in asked), None)
             asked += [fresh] if fresh else []
             known = self._untried(np.array(asked))
             known = known[prices(known).log_load <= 0]
-            if len(known) and count >= quotes:
+            weary = count >= quotes + _SECOND_TRIES
+            satisfied = satisfied or weary or fresh is None or fresh in known.tolist()
+            if len(known) and count >= quotes and satisfied:
                 return np.asarray(known[worth(known, prices(known)).argmax()])
             if count >= quotes:  # The guess took the limits too lightly.
                 guessed = self._guess(prices, np.array(asked))
-                ranked = self._climb(guessed, _lightness, leaders, np.array(asked))
+                ranked = self._climb(
+                    guessed, _lightness if weary else worth, leaders, np.array(asked)
+                )
         return None
 
     def _guess(self, prices: Callable[[Codes], Prices], asked: Codes) -> Callable[[Codes], Prices]:

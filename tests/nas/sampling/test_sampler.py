@@ -122,6 +122,21 @@ def test_no_point_over_a_limit_is_proposed(quotes):
     assert max(size(trial.params) for trial in study.trials) == 4
 
 
+def test_after_two_quotes_over_the_limit_it_asks_for_a_third_before_taking_a_leftover():
+    loads, coming = {}, []
+
+    def quote(params):
+        key = tuple(params.values())
+        if key not in loads:
+            loads[key] = coming.pop(0) if coming else 0.5
+        return Quote([size(params)], load=loads[key])
+
+    study = searched(FrontSampler(quote, LAYERS, seed=0, quotes_per_proposal=2), 8)
+    coming += [1.1, 1.1, 0.9]
+    proposed = study.ask(LAYERS).params
+    assert not coming and loads[tuple(proposed.values())] < 1
+
+
 def test_it_learns_from_stopped_trials():
     space = {"kind": CategoricalDistribution(list("abc")), "n": IntDistribution(1, 40)}
 
