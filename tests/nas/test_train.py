@@ -80,7 +80,7 @@ def test_a_search_folder_is_not_overwritten(copied):
         train(copied, out=copied)
 
 
-@pytest.mark.parametrize("name", ["neu-best", "neu-tiny"])
+@pytest.mark.parametrize("name", ["neu-best", "neu-lean"])
 def test_a_shipped_design_trains_by_name_at_a_size_that_suits_the_data(name, plates, tmp_path):
     exported = export(name, tmp_path / "d.yaml")
     assert Blueprint.read(exported) == Blueprint.read(SHIPPED[name])
