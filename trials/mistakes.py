@@ -26,9 +26,9 @@ def mistakes(detections: Detections, confidence: float) -> Mistakes:
     np.add.at(confusion, (detections.label[hits],) * 2, 1)
     unexplained = np.ones(len(alarms), bool)
     alarm_labels: list[int] = detections.label[alarms].tolist()
-    alarm_corners = detections.corners[alarms]
+    alarm_images, alarm_corners = detections.image[alarms], detections.corners[alarms]
     for image, label, *corners in detections.truth[missed].tolist():
-        nearby = np.flatnonzero(unexplained & (detections.image[alarms] == image))
+        nearby = np.flatnonzero(unexplained & (alarm_images == image))
         close = _overlaps(np.array(corners), alarm_corners[nearby]) >= IOUS[0]
         over = nearby[close]
         unexplained[over[:1]] = False
