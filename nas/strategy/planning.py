@@ -23,7 +23,7 @@ _ROUNDS = 5  # Of trials per worker. With fewer, the last round leaves much of t
 MARGIN = 1.1  # On a predicted time: a training that the deadline cuts off is wasted.
 _PICKS_AND_CONTROLS = 6
 # On a fast, idle core.
-_CONCLUDING_SECONDS = 10  # Starting Ray again, and the statistics.
+_CONCLUDING_SECONDS = 15  # Starting Ray again, and the statistics.
 LATENCY_SECONDS = 5  # Exporting one design, and timing it.
 _LEAST_TOP = 128
 _MOST_EPOCHS = 150
