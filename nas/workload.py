@@ -26,6 +26,7 @@ from trials.training import Job
 
 _SCORING_PER_STEP = 0.4  # Scoring a batch, against training on one.
 _SET_UP_STEPS, _LOADING_STEPS = 10, 3
+_MOST_LOADING_SECONDS = 5  # Larger images make a step longer, but not the loading of a model.
 _IMAGES_PER_MOSAIC = 4
 _PROBE_WEIGHT = 0.2
 _CROWDING = 1.15  # A probe has the machine to itself, and a trial does not.
@@ -43,7 +44,7 @@ class Workload:
         self.steps_per_epoch = images / batch
         scored_images = VALIDATIONS * len(dataset.part("val"))
         self._other_steps = _SET_UP_STEPS + _SCORING_PER_STEP * scored_images / batch
-        self._test_steps = _LOADING_STEPS + _SCORING_PER_STEP * len(dataset.part("test")) / batch
+        self._test_steps = _SCORING_PER_STEP * len(dataset.part("test")) / batch
         self._trained: dict[Design, float] = {}  # Seconds per step.
         self._times = step_times(self.cost, lambda design: batch * self._pixel_share(design))
 
@@ -71,7 +72,8 @@ class Workload:
         return gpu_bytes(self.blueprint(design), self._recipe.batch, self._most_boxes)
 
     def test_seconds(self, design: Design) -> float:
-        return self._step_seconds(design) * self._test_steps
+        step = self._step_seconds(design)
+        return step * self._test_steps + min(step * _LOADING_STEPS, _MOST_LOADING_SECONDS)
 
     def probe(self, design: Design, machine: Machine) -> None:
         job = self.job(design, design.imgsz, epochs=20, seed=0)

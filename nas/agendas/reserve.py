@@ -16,6 +16,7 @@ from search_spaces.design import Design
 
 _LAST_MARGIN = 1.04  # Less than the search left, so that what it left time for still fits.
 _CHANGE_OVER_SECONDS = 1
+_STOPPING_SECONDS = 6  # A worker ends its step, and then Ray stops.
 
 
 class Reserve:
@@ -32,15 +33,28 @@ class Reserve:
             return deadline - self.expected - time.monotonic()
         if not picks(trials):  # Every reference may be over a limit, and a pick comes first.
             return (deadline - time.monotonic()) / 2
-        wanted = self._wanted(trials, bench.gauge.may_allow)
-        most = self._longest / MARGIN
-        lineup = fitted(wanted, lambda each: self._seconds(each, trials) <= most, len(trials))
+        lineup = self._reserved(trials)
         needed = MARGIN * self._seconds(lineup, trials) if lineup else 0
         epochs = bench.record.plan.epochs
         seeds = len(lineup.contenders[0].seeds) if lineup else 0
         repeated = math.ceil(seeds / bench.machine.workers) * (confirming.epochs or epochs) / epochs
         left = deadline - time.monotonic()
         return min(left - needed, (left - self._budget.concluding * bool(lineup)) / (1 + repeated))
+
+    def last_moment(self, trials: list[Trial], deadline: float) -> float:
+        """When the search must stop, to confirm the reserved lineup or else its main pair once."""
+        confirming = self._confirming
+        if not confirming.seeds or confirming.grid or deadline == math.inf or not picks(trials):
+            return math.inf
+        if not (lineup := self._reserved(trials)):
+            return math.inf
+        stopping = _STOPPING_SECONDS * self._budget.slowness
+        for each in (lineup, lineup.only(lineup.main_pair, 1)):
+            needed = self._seconds(each, trials)
+            moment = deadline - max(MARGIN * needed, _LAST_MARGIN * needed + stopping)
+            if needed and moment > time.monotonic():
+                return moment
+        return math.inf
 
     @property
     def timing(self) -> float:
@@ -67,6 +81,11 @@ class Reserve:
             ),
             len({trial.design for trial in trials}),
         )
+
+    def _reserved(self, trials: list[Trial]) -> Lineup | None:
+        """The lineup that the search leaves time for."""
+        wanted, most = self._wanted(trials, self._bench.gauge.may_allow), self._longest / MARGIN
+        return fitted(wanted, lambda each: self._seconds(each, trials) <= most, len(trials))
 
     def _wanted(self, trials: list[Trial], allowed: Callable[[Design], bool]) -> Lineup:
         space, cost = self._bench.record.sized_space, self._bench.workload.cost

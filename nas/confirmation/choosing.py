@@ -55,7 +55,7 @@ def grid_lineup(space: Space, trials: Sequence[Trial], confirming: Confirming) -
 def fitted(lineup: Lineup, fits: Callable[[Lineup], bool], searched: int) -> Lineup | None:
     """The main pair on as many seeds as fit, and then each further design that fits."""
     wanted = len(lineup.contenders[0].seeds)
-    kept = list(lineup.contenders[: 2 if lineup.main else 1])
+    kept = list(lineup.main_pair)
     seeds = next((n for n in range(wanted, 0, -1) if fits(lineup.only(kept, n))), 0)
     if not seeds:
         return None

@@ -29,6 +29,11 @@ class Lineup:
     concluded: bool = False
     on_test: bool = False
 
+    @property
+    def main_pair(self) -> tuple[Contender, ...]:
+        """The best design and the baseline, which may be one."""
+        return self.contenders[: 2 if self.main else 1]
+
     def runs(self, contender: Contender, trials: Sequence[Trial]) -> list[Trial]:
         """Its finished trainings, from the search or the confirmation."""
         wanted = [(contender.design, seed, self.epochs) for seed in contender.seeds]

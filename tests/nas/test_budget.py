@@ -95,6 +95,7 @@ def share_used(monkeypatch, plates, tmp_path):
 def cases():
     """A few for every run of the tests, and the rest for `make faults`."""
     quick = [(10, 0.2, 2, 1, 3), (10, 0.6, 2, 3, 3), (30, 1, 8, 1, 0), (480, 20, 1, 3, 3)]
+    quick += [(10, 1, 8, 3, 3)]  # Trials still run when a slow reference becomes the best.
     grid = product((10, 30, 120, 480), ((0.3, 1), (3, 3)), (1, 2, 8), (0, 3))
     for minutes, (step, slowness), workers, seeds in grid:
         # Longer budgets get larger data, so that none buys more than some hundred trials.
