@@ -15,7 +15,6 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 
 from trials.privacy import keep_ultralytics_private
@@ -42,8 +41,9 @@ PEER = "Ray Tune, OptunaSearch and YOLO.train"
 def peer(given: argparse.Namespace) -> list[list[float]]:
     """A row per finished trial: the second at which it ended, its mAP, GFLOPs and parameters."""
     script, out = Path(__file__).with_name("stock_search.py"), given.out / "stock"
-    words = ["--data", given.data, "--out", out, f"--minutes={given.minutes}"]
-    subprocess.run([sys.executable, script, *words, f"--epochs={given.epochs}"], check=True)
+    words = ["--data", given.data, "--out", out, "--space", shared_space(given)]
+    words += [f"--minutes={given.minutes}", f"--epochs={given.epochs}"]
+    subprocess.run([sys.executable, script, *words], check=True)
     rows = map(json.loads, (out / "trials.jsonl").read_text().splitlines())
     return [[row[name] for name in ("ended", "map50", "gflops", "params")] for row in rows]
 
@@ -53,7 +53,7 @@ def ours(given: argparse.Namespace, seconds: int) -> list[list[float]]:
     run = given.out / f"steelnas-{seconds}s"
     shutil.rmtree(run, ignore_errors=True)
     words = ["--data", given.data, "--out", run, f"--time={seconds}s", "--device=cpu"]
-    words += ["--space", peers_space(given), "--references=none", "--seeds=0"]
+    words += ["--space", shared_space(given), "--references=none", "--seeds=0"]
     began = time.time()
     subprocess.run([sys.executable, "-m", "nas.search", *words], check=True)
     with open_storage(RunFolder(run)) as storage:
@@ -61,12 +61,13 @@ def ours(given: argparse.Namespace, seconds: int) -> list[list[float]]:
     return sorted([t.datetime_complete.timestamp() - began, *t.values] for t in trials if t.values)
 
 
-def peers_space(given: argparse.Namespace) -> Path:
-    """With its input sizes listed, which a plan may then not lower."""
+def shared_space(given: argparse.Namespace) -> Path:
+    """`steel` with its input sizes listed, which a plan may then not lower."""
     top = top_size(load_dataset(DataOptions(given.data)))
-    sizes, file = load_space("steel").sized(top).options["imgsz"], given.out / "steel.yaml"
-    steel = files("search_spaces").joinpath("steel.yaml").read_text()
-    file.write_text(steel.replace("imgsz: auto", f"imgsz: {list(sizes)}"))
+    options, file = dict(load_space("steel").sized(top).options), given.out / "steel.yaml"
+    for name, most in ("width", given.most_width), ("imgsz", given.most_imgsz):
+        options[name] = [value for value in options[name] if most is None or value <= most]
+    file.write_text(json.dumps({"choices": options}))
     return file
 
 
@@ -76,9 +77,12 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--minutes", type=float, required=True, help="the peer's")
     parser.add_argument("--epochs", type=int, default=28, help="the peer's")
+    parser.add_argument("--most-width", type=float, help="leave out wider designs, on both sides")
+    parser.add_argument("--most-imgsz", type=int, help="and larger inputs")
     given = parser.parse_args()
     file = given.out / "race.json"
     settings = {"data": given.data.name, "minutes": given.minutes, "epochs": given.epochs}
+    settings |= {"most_width": given.most_width, "most_imgsz": given.most_imgsz}
     settings |= {"processor": this_processor(), "cores": psutil.cpu_count()}
     race = json.loads(file.read_text()) if file.exists() else {"settings": settings, "sides": {}}
     if race["settings"] != settings:

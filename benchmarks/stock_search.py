@@ -2,7 +2,7 @@
 
 python benchmarks/stock_search.py --data neu-det --out runs/stock-search --minutes 200
 
-It searches the steel space without references, one trial per core. Repeating the command resumes:
+It searches a space without its references, one trial per core. Repeating the command resumes:
 its clock goes on from the last finished trial. trials.jsonl has a line for each of those.
 """
 
@@ -90,6 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--space", default="steel")
     parser.add_argument("--minutes", type=float, required=True, help="of all calls together")
     parser.add_argument("--epochs", type=int, default=28, help="those of the tuned peer")
     given = parser.parse_args()
@@ -100,7 +101,7 @@ def main() -> None:
     # Its users have such a folder already.
     began = psutil.Process().create_time() + time.time() - copying
     began -= earlier[-1]["ended"] if earlier else 0
-    space = load_space("steel").sized(top_size(dataset))
+    space = load_space(given.space).sized(top_size(dataset))
     machine = Machine.of("cpu", available_cores(), available_cores())
     searcher = OptunaSearch(
         distributions(space),
