@@ -19,7 +19,7 @@ keep_ultralytics_private()
 
 import torch
 
-from nas.confirmation.intervals import RESAMPLES, Evidence
+from nas.confirmation.intervals import Evidence
 from nas.sources import from_model
 from nas.store.folders import ModelFolder
 from search_spaces.cost import cost_of
@@ -30,7 +30,6 @@ from trials.data.loading import load_dataset
 from trials.detecting import detect_on_test
 from trials.recipe import Recipe
 from trials.records import Detections
-from trials.resampling import Bootstrap
 from trials.scoring import score
 
 STOCK = "stock"
@@ -56,12 +55,10 @@ def main() -> None:
             if given.split == "test"
             else Detections.load(ours.detections)
         )
-    scores = {name: score(each).map50 for name, each in found.items()}
     groups = [image.group for image in dataset.part(given.split)]
-    runs = {name: [(scores[name], each)] for name, each in found.items()}
-    evidence, names = Evidence(runs, Bootstrap(groups, RESAMPLES)), list(found)
+    evidence, names = Evidence.of_models(found, groups), list(found)
     for place, name in enumerate(names):
-        row = {"model": name, "split": given.split, "map50": scores[name]}
+        row = {"model": name, "split": given.split, "map50": score(found[name]).map50}
         row |= {"gflops": costs[name].gflops, "params": costs[name].params}
         rivals = dict.fromkeys([STOCK, names[place - 1]] if place else [])
         gains = {each: asdict(evidence.between_models(name, each).difference) for each in rivals}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from nas.confirmation.intervals import RESAMPLES, Evidence
+from nas.confirmation.intervals import Evidence
 from nas.confirmation.pretrained import withheld
 from nas.screen.text import say
 from nas.sources import Source
@@ -17,7 +17,6 @@ from trials.data.dataset import Dataset, Split
 from trials.detecting import detect_on_test
 from trials.recipe import Recipe
 from trials.records import Detections
-from trials.resampling import Bootstrap
 from trials.scoring import score
 
 
@@ -50,8 +49,7 @@ class YourModel:
             found["ours"] = detect_on_test(ours.blueprint, ours.weights, dataset, *settings)
             found["yours"] = self._baseline.detect("test", *settings)
         scores = {name: score(each) for name, each in found.items()}
-        runs = {name: [(scores[name].map50, each)] for name, each in found.items()}
-        evidence = Evidence(runs, Bootstrap(ours.record.data.groups[split], RESAMPLES))
+        evidence = Evidence.of_models(found, ours.record.data.groups[split])
         comparison = evidence.between_models("ours", "yours")
         if withheld(ours.record, judged):
             comparison = replace(comparison, verdict="withheld")

@@ -59,6 +59,7 @@ class Agenda(ABC):
     def __init__(self, bench: Bench, ledger: Ledger, deadline: float) -> None:
         """At `deadline`, on the monotonic clock, running trials are abandoned."""
         self.bench, self.ledger, self._deadline = bench, ledger, deadline
+        self._cut_off = deadline  # An agenda may bring it forward, for the sake of the next.
         self._space = bench.record.sized_space
         self._done: dict[int, float] = {}  # Each running trial's share.
         self._failures = 0
@@ -170,7 +171,7 @@ class Agenda(ABC):
             self.ending = Ending.INTERRUPTED
         elif self._failures >= _FAILURES_IN_A_ROW:
             self.ending = Ending.FAILING
-        elif time.monotonic() > self._deadline:
+        elif time.monotonic() > self._cut_off:
             self.ending = Ending.TIME
         else:
             return False

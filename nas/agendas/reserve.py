@@ -45,16 +45,16 @@ class Reserve:
         """When the search must stop, to confirm the reserved lineup or else its main pair once."""
         confirming = self._confirming
         if not confirming.seeds or confirming.grid or deadline == math.inf or not picks(trials):
-            return math.inf
+            return deadline
         if not (lineup := self._reserved(trials)):
-            return math.inf
+            return deadline
         stopping = _STOPPING_SECONDS * self._budget.slowness
         for each in (lineup, lineup.only(lineup.main_pair, 1)):
             needed = self._seconds(each, trials)
             moment = deadline - max(MARGIN * needed, _LAST_MARGIN * needed + stopping)
             if needed and moment > time.monotonic():
                 return moment
-        return math.inf
+        return deadline
 
     @property
     def timing(self) -> float:

@@ -36,7 +36,6 @@ class SearchAgenda(Agenda):
     ) -> None:
         super().__init__(bench, ledger, deadline)
         self._reserve, self._most, self._first = reserve, trials, first
-        self._last_moment = math.inf
         # Timings vary, so without a deadline they stay out of it, and a seed decides the search.
         effort = self._seconds if deadline < math.inf else bench.workload.effort
         self._proposer, self._hopeful = (
@@ -56,14 +55,6 @@ class SearchAgenda(Agenda):
     def outstanding(self) -> float:
         ended = {each.design for each in self.ledger.trials if each.answered}
         return max((self._most or math.inf) - len(ended), 1)
-
-    def must_stop(self) -> bool:
-        """A trial that overruns may not take the confirmation's time, unless it is a reference."""
-        if super().must_stop():
-            return True
-        if late := time.monotonic() > self._last_moment:
-            self.ending = Ending.TIME
-        return late
 
     def stops(self, number: int, update: Update) -> bool:
         trials = self.ledger.trials
@@ -170,8 +161,9 @@ class SearchAgenda(Agenda):
     def _ended(self, trial: Trial) -> None:
         super()._ended(trial)
         trials, folder = self.ledger.trials, self.bench.folder
+        # A trial that overruns may not take the confirmation's time, unless it is a reference.
         if not any(each.references and each.state in ("WAITING", "RUNNING") for each in trials):
-            self._last_moment = self._reserve.last_moment(trials, self._deadline)
+            self._cut_off = self._reserve.last_moment(trials, self._deadline)
         kept = {each.number for each in finalists(trials)}
         for each in trials:
             if each.score and each.number not in kept and not self.bench.record.grid:

@@ -15,6 +15,7 @@ from scipy.special import expit, logit, stdtrit
 
 from trials.records import Detections
 from trials.resampling import Bootstrap
+from trials.scoring import score
 
 ALPHA = 0.05
 # The comparisons share it, so that a run names a false winner no more often than that.
@@ -73,12 +74,18 @@ class Evidence:
         # None with one seed each. Intervals then cover the images alone, and name no winner.
         self.seed_noise = math.sqrt(squares / self._freedom) if self._freedom else None
 
+    @classmethod
+    def of_models(cls, found: Mapping[str, Detections], groups: Sequence[int]) -> Evidence:
+        """Of trained models, each with its detections on images in these groups."""
+        runs = {name: [(score(each).map50, each)] for name, each in found.items()}
+        return cls(runs, Bootstrap(groups, RESAMPLES))
+
     def of(self, design: str) -> Interval:
         """It leans downwards, as a score on few images tends to be too high."""
         found = self.contrast({design: 1}, ALPHA)
         # High scores come with small errors. On the logit scale that evens out.
-        score = min(max(found.value, _EDGE), 1 - _EDGE)
-        low, high = expit(logit(score) + np.array([-1, 1]) * found.margin / score / (1 - score))
+        mean = min(max(found.value, _EDGE), 1 - _EDGE)
+        low, high = expit(logit(mean) + np.array([-1, 1]) * found.margin / mean / (1 - mean))
         # Taking the envelope of a noisy precision curve adds about twice what resampling shows.
         bias = 2 * max(self._shifts[design].mean(), 0)
         return Interval(found.value, float(max(min(low - bias, found.value), 0)), float(high))

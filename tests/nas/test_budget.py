@@ -100,7 +100,8 @@ def cases():
     for minutes, (step, slowness), workers, seeds in grid:
         # Longer budgets get larger data, so that none buys more than some hundred trials.
         case = minutes, step * max(minutes * workers / 240, 0.2), workers, slowness, seeds
-        yield pytest.param(*case, marks=pytest.mark.long)
+        if case not in quick:
+            yield pytest.param(*case, marks=pytest.mark.long)
     yield from quick
 
 
