@@ -3,13 +3,15 @@
 import math
 import time
 
+from nas.confirmation.choosing import full_lineup
 from nas.confirmation.foresight import smallest_difference
 from nas.durations import format_duration
 from nas.machine import Machine, this_processor
 from nas.request import Request
 from nas.screen.plan import lost_defects
 from nas.store.records import RunRecord
-from nas.strategy.front import scored
+from nas.store.run import Run
+from nas.strategy.front import picks, scored
 from nas.strategy.goal import MEASURES, spelled
 from nas.strategy.planning import FULL, Plan, Planner
 from nas.strategy.trial import Trial
@@ -60,10 +62,21 @@ def recall_timings(
         _probe(request, workload, machine, min(record.plan.top, _PROBE_SIZE))
 
 
+def only_confirms(request: Request, run: Run) -> bool:
+    """An interrupted confirmation gets all the time: more designs could change the picks again."""
+    begun = run.lineup and not run.lineup.concluded
+    return bool(begun and request.confirming.seeds and not request.trials)
+
+
 def plan_facts(
-    request: Request, record: RunRecord, trials: list[Trial], planner: Planner, machine: Machine
+    request: Request,
+    record: RunRecord,
+    run: Run | None,
+    planner: Planner,
+    workload: Workload,
+    machine: Machine,
 ) -> list[tuple[str, str]]:
-    plan, budget = record.plan, planner.budget
+    plan, budget, trials = record.plan, planner.budget, run.trials if run else []
     space = record.sized_space
     sizes = sorted(map(int, space.options["imgsz"]))
     ended = {
@@ -73,6 +86,11 @@ def plan_facts(
     }
     owed = [design for design in planner.unselected(plan.top) if design not in ended]
     more, seconds = planner.forecast(plan, owed, len(ended))
+    more = 0 if run and only_confirms(request, run) else more
+    if run and request.confirming.seeds and picks(trials) and not (more or owed):
+        lineup = full_lineup(space, trials, request.confirming, workload.gflops, planner.allowed)
+        missing = [each.design for each, _ in lineup.missing(trials + run.repeats)]
+        seconds = planner.confirming_seconds(plan, missing)
     designs = [f"the references {', '.join(space.references)}"] if owed else []
     designs.append("about " * (seconds >= budget.seconds) + counted(more, "other design"))
     at_most = "up to " * (machine.slots > machine.workers)

@@ -112,21 +112,22 @@ def _show_plan(
     machine: Machine,
     yours: YourModel | None,
 ) -> RunRecord:
+    run: Run | None
     if record := request.earlier:
         run = read_run(request.folder)
-        trials = run.trials
-        for trial in trials + run.repeats:
+        trials = run.trials + run.repeats
+        for trial in trials:
             Design.stored(trial.design.choices, f"{request.folder.path}: choices")
-        gauge.recall(trials + run.repeats)
+        gauge.recall(trials)
         preparing.recall_timings(request, record, trials, workload, machine)
         title, advice = "Plan, resumed", preparing.longer_run_advice(request, record, planner)
     else:
         record = preparing.new_record(request, workload, planner, machine)
-        title, advice, trials = "Plan", (), []
+        title, advice, run = "Plan", (), None
     if request.goal.limits:
         gauge.way_in(record.sized_space)
         gauge.require_allowed(request.starts_within(record.plan.top), record.sized_space)
-    facts = preparing.plan_facts(request, record, trials, planner, machine)
+    facts = preparing.plan_facts(request, record, run, planner, workload, machine)
     # The data may have moved, and the user's model be another.
     baseline = yours.record if yours else record.baseline
     record = record.model_copy(update={"data": request.data, "baseline": baseline})
@@ -138,10 +139,8 @@ def _show_plan(
 
 def _train(request: Request, planner: Planner, bench: Bench, deadline: float) -> Agenda:
     """Search, then confirm. Returns the agenda that ran last."""
-    plan, begun = bench.record.plan, read_run(bench.folder).lineup
-    confirming = request.confirming
-    # An interrupted confirmation gets all the time: more designs could change the picks again.
-    only_confirm = begun and not begun.concluded and confirming.seeds and not request.trials
+    plan, confirming = bench.record.plan, request.confirming
+    only_confirm = preparing.only_confirms(request, read_run(bench.folder))
     with open_storage(bench.folder) as storage:
         searched, repeated = ledgers(storage, request.goal)
         searched.set(DATA, request.data.title)

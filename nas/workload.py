@@ -54,6 +54,9 @@ class Workload:
     def cost(self, design: Design) -> Cost:
         return cost_of(self.blueprint(design))
 
+    def gflops(self, design: Design) -> float:
+        return self.cost(design).gflops
+
     def job(self, design: Design, top: int, epochs: int, seed: int) -> Job:
         images = training_images(self.dataset, top)
         return Job(self.blueprint(design), images, self._recipe, epochs, seed)

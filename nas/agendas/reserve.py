@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from nas.agendas.base import Bench
-from nas.confirmation.choosing import fitted, grid_lineup, search_lineup
+from nas.confirmation.choosing import fitted, full_lineup
 from nas.confirmation.lineup import Lineup
 from nas.quiet import CutShort
 from nas.strategy.front import picks
@@ -63,9 +63,9 @@ class Reserve:
 
     def lineup(self, trials: list[Trial], deadline: float) -> Lineup | None:
         """The largest lineup that fits the time left. A grid is never cut."""
-        if self._confirming.grid:
-            return grid_lineup(self._bench.record.sized_space, trials, self._confirming)
         gauge = self._bench.gauge
+        if self._confirming.grid:
+            return self._wanted(trials, gauge.may_allow)
 
         def allowed(design: Design) -> bool:
             """A control that there is no time to measure will not be trained either."""
@@ -88,8 +88,8 @@ class Reserve:
         return fitted(wanted, lambda each: self._seconds(each, trials) <= most, len(trials))
 
     def _wanted(self, trials: list[Trial], allowed: Callable[[Design], bool]) -> Lineup:
-        space, cost = self._bench.record.sized_space, self._bench.workload.cost
-        return search_lineup(space, trials, self._confirming, lambda d: cost(d).gflops, allowed)
+        space, gflops = self._bench.record.sized_space, self._bench.workload.gflops
+        return full_lineup(space, trials, self._confirming, gflops, allowed)
 
     def _seconds(self, lineup: Lineup, trials: list[Trial]) -> float:
         bench = self._bench

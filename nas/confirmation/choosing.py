@@ -13,6 +13,18 @@ from search_spaces.space import Space
 from trials.data.findings import counted
 
 
+def full_lineup(
+    space: Space,
+    trials: Sequence[Trial],
+    confirming: Confirming,
+    flops: Flops,
+    allowed: Callable[[Design], bool],
+) -> Lineup:
+    if confirming.grid:
+        return _grid_lineup(space, trials, confirming)
+    return search_lineup(space, trials, confirming, flops, allowed)
+
+
 def search_lineup(
     space: Space,
     trials: Sequence[Trial],
@@ -43,7 +55,7 @@ def search_lineup(
     return replace(lineup, notes=notes)
 
 
-def grid_lineup(space: Space, trials: Sequence[Trial], confirming: Confirming) -> Lineup:
+def _grid_lineup(space: Space, trials: Sequence[Trial], confirming: Confirming) -> Lineup:
     """The main comparison is the last reference against the first, or else the grid's corners."""
     listed, references = list(space.designs()), list(space.reference_designs().values())
     baseline = (references or listed)[0]

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import signal
 from collections import defaultdict
 from dataclasses import replace
@@ -185,6 +186,19 @@ def test_a_confirmation_without_a_comparison_says_why(search_with, skill, expect
 def test_the_plan_says_when_the_confirmation_cannot_fit(search_with, capsys):
     search_with(seeds=3, final_epochs=50_000, time="8m", dry_run=True)
     assert "Confirm  probably nothing" in capsys.readouterr().out
+
+
+def test_a_plan_counts_only_the_trainings_that_are_missing(search_with, capsys, monkeypatch):
+    search_with(pooling_helps, trials=8, seeds=2)
+    monkeypatch.setattr("nas.workload.Workload.seconds", lambda *_: 36_000)
+
+    def hours(seeds):
+        capsys.readouterr()
+        search_with(trials=8, seeds=seeds, workers=1, dry_run=True)
+        return int(re.search(r"Duration about (?:(\d+)h)?", capsys.readouterr().out)[1] or 0)
+
+    assert hours(2) == 0
+    assert hours(3) == 10 * len({t.name for t in search_with.trained if t.stage == "confirmation"})
 
 
 def test_a_failed_seed_is_left_out_and_mentioned(search_with, capsys):
