@@ -3,8 +3,9 @@
 import math
 import time
 
-from nas.confirmation.choosing import full_lineup
+from nas.confirmation.choosing import fitted, full_lineup
 from nas.confirmation.foresight import smallest_difference
+from nas.confirmation.lineup import Lineup
 from nas.durations import format_duration
 from nas.machine import Machine, this_processor
 from nas.request import Request
@@ -88,9 +89,9 @@ def plan_facts(
     more, seconds = planner.forecast(plan, owed, len(ended))
     more = 0 if run and only_confirms(request, run) else more
     if run and request.confirming.seeds and picks(trials) and not (more or owed):
-        lineup = full_lineup(space, trials, request.confirming, workload.gflops, planner.allowed)
-        missing = [each.design for each, _ in lineup.missing(trials + run.repeats)]
-        seconds = planner.confirming_seconds(plan, missing)
+        seeds, seconds = _rest_of_confirmation(run, planner, workload)
+    else:
+        seeds = request.confirming.seeds if record.grid else planner.confirmable_seeds(plan)
     designs = [f"the references {', '.join(space.references)}"] if owed else []
     designs.append("about " * (seconds >= budget.seconds) + counted(more, "other design"))
     at_most = "up to " * (machine.slots > machine.workers)
@@ -106,7 +107,7 @@ def plan_facts(
         * plan.stops,
         *_goal_facts(record),
         ("Designs", " and ".join(designs) + (f", after {len(ended)} so far" if ended else "")),
-        *_confirmation_facts(request, plan, planner),
+        *_confirmation_facts(request, plan, seeds),
         ("Machine", f"{machine.description}, {at_most}{counted(machine.slots, 'trial')} at a time"),
         ("Duration", f"about {format_duration(seconds)}"),
         ("Folder", str(request.folder.path)),
@@ -137,11 +138,25 @@ def _goal_facts(record: RunRecord) -> list[tuple[str, str]]:
     return facts
 
 
-def _confirmation_facts(request: Request, plan: Plan, planner: Planner) -> list[tuple[str, str]]:
+def _rest_of_confirmation(run: Run, planner: Planner, workload: Workload) -> tuple[int, float]:
+    """The seeds and the seconds of a call that has no design left to search for."""
+    space, confirming, most = run.record.sized_space, planner.confirming, planner.budget.seconds
+
+    def seconds(lineup: Lineup) -> float:
+        missing = [each.design for each, _ in lineup.missing(run.trials + run.repeats)]
+        return planner.confirming_seconds(run.record.plan, missing)
+
+    wanted = full_lineup(space, run.trials, confirming, workload.gflops, planner.allowed)
+    lineup = fitted(wanted, lambda each: confirming.grid or seconds(each) <= most, len(run.trials))
+    if lineup is None:
+        return 0, planner.budget.overhead
+    return len(lineup.contenders[0].seeds), min(seconds(lineup), most)
+
+
+def _confirmation_facts(request: Request, plan: Plan, count: int) -> list[tuple[str, str]]:
     confirming = request.confirming
     if not confirming.seeds:
         return [("Confirm", "nothing: scores will be of one seed, on validation data")]
-    count = confirming.seeds if confirming.grid else planner.confirmable_seeds(plan)
     if not count:
         return [("Confirm", "probably nothing: raise --time, or lower --final-epochs or --epochs")]
     who = "the picks, the references and their controls, as far as time allows,"

@@ -164,7 +164,7 @@ class Planner:
     def confirming_seconds(self, plan: Plan, missing: list[Design]) -> float:
         """Of a call that has only these trainings of the confirmation left."""
         times = [self.seconds(design, self.confirming.epochs or plan.epochs) for design in missing]
-        return min(self.budget.overhead + makespan(times, self.budget.workers), self.budget.seconds)
+        return self.budget.overhead + makespan(times, self.budget.workers)
 
     def forecast(self, plan: Plan, owed: list[Design], ended: int) -> tuple[int, float]:
         """How many designs this call will train beside those owed, and its duration."""

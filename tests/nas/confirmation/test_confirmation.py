@@ -197,6 +197,8 @@ def test_a_plan_counts_only_the_trainings_that_are_missing(search_with, capsys, 
         search_with(trials=8, seeds=seeds, workers=1, dry_run=True)
         return int(re.search(r"Duration about (?:(\d+)h)?", capsys.readouterr().out)[1] or 0)
 
+    search_with(trials=8, seeds=3, time="1h", dry_run=True)
+    assert "on 2 seeds of" in capsys.readouterr().out.split("Plan, resumed")[1]
     assert hours(2) == 0
     assert hours(3) == 10 * len({t.name for t in search_with.trained if t.stage == "confirmation"})
 
