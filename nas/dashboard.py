@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from nas import cli, options
+from trials.privacy import keep_ultralytics_private
 
 
 def dashboard(
@@ -14,6 +15,7 @@ def dashboard(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8080,
 ) -> None:
     """Serve a search's study to this computer alone, until Ctrl-C. The search may be running."""
+    keep_ultralytics_private()
     from nas.screen.text import say
     from nas.serving import dashboard_server
     from nas.store.folders import RunFolder

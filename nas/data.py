@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from nas import cli, options
 from trials.data.dataset import DataOptions, Dataset
+from trials.privacy import keep_ultralytics_private
 
 
 def data(
@@ -27,6 +28,7 @@ def data(
     ] = None,
 ) -> Dataset:
     """Show a dataset's classes, boxes, sizes, splits and findings, and a page of samples."""
+    keep_ultralytics_private()
     from nas.data_summary import print_json, print_summary, summarise
     from nas.pages.data import write_page
     from trials.data.loading import load_dataset

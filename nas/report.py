@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from nas import cli, options
+from trials.privacy import keep_ultralytics_private
 
 
 def report(run: options.Run) -> Path:
     """Rebuild report.html from a search, even an unfinished one, or from a trained model."""
+    keep_ultralytics_private()
     from nas.pages.reports import write_model_report, write_search_report
     from nas.screen.text import say
     from nas.store.folders import ModelFolder, RunFolder
