@@ -86,8 +86,16 @@ def describe(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     details = Path("/proc/cpuinfo")  # On Linux, `platform` gives only the architecture.
-    named = details.exists() and re.search(r"model name\s*: (.+)", details.read_text())
-    return named[1] if named else platform.processor() or platform.machine()
+    return processor_name(details.read_text() if details.exists() else "")
+
+
+def processor_name(cpuinfo: str) -> str:
+    facts = dict(re.findall(r"^(.+?)\s*: (.+)", cpuinfo, re.MULTILINE))
+    name: str = facts.get("model name") or platform.processor() or platform.machine()
+    # A virtual machine may give every generation one name, without a model number.
+    if {"cpu family", "model"} <= facts.keys() and not re.search(r"\d{3}", name):
+        return f"{name} (family {facts['cpu family']}, model {facts['model']})"
+    return name
 
 
 def this_processor() -> str:

@@ -3,9 +3,8 @@
 import math
 import time
 
-from nas.confirmation.choosing import fitted, full_lineup
+from nas.agendas.reserve import Reserve
 from nas.confirmation.foresight import smallest_difference
-from nas.confirmation.lineup import Lineup
 from nas.durations import format_duration
 from nas.machine import Machine, this_processor
 from nas.request import Request
@@ -74,8 +73,9 @@ def plan_facts(
     record: RunRecord,
     run: Run | None,
     planner: Planner,
-    workload: Workload,
+    reserve: Reserve,
     machine: Machine,
+    deadline: float,
 ) -> list[tuple[str, str]]:
     plan, budget, trials = record.plan, planner.budget, run.trials if run else []
     space = record.sized_space
@@ -89,7 +89,8 @@ def plan_facts(
     more, seconds = planner.forecast(plan, owed, len(ended))
     more = 0 if run and only_confirms(request, run) else more
     if run and request.confirming.seeds and picks(trials) and not (more or owed):
-        seeds, seconds = _rest_of_confirmation(run, planner, workload)
+        seeds, rest = reserve.rest(trials, deadline)
+        seconds = min(budget.overhead + rest, budget.seconds)
     else:
         seeds = request.confirming.seeds if record.grid else planner.confirmable_seeds(plan)
     designs = [f"the references {', '.join(space.references)}"] if owed else []
@@ -136,21 +137,6 @@ def _goal_facts(record: RunRecord) -> list[tuple[str, str]]:
             ("Latency", f"of one image in ONNX Runtime, on one thread of {record.processor}")
         )
     return facts
-
-
-def _rest_of_confirmation(run: Run, planner: Planner, workload: Workload) -> tuple[int, float]:
-    """The seeds and the seconds of a call that has no design left to search for."""
-    space, confirming, most = run.record.sized_space, planner.confirming, planner.budget.seconds
-
-    def seconds(lineup: Lineup) -> float:
-        missing = [each.design for each, _ in lineup.missing(run.trials + run.repeats)]
-        return planner.confirming_seconds(run.record.plan, missing)
-
-    wanted = full_lineup(space, run.trials, confirming, workload.gflops, planner.allowed)
-    lineup = fitted(wanted, lambda each: confirming.grid or seconds(each) <= most, len(run.trials))
-    if lineup is None:
-        return 0, planner.budget.overhead
-    return len(lineup.contenders[0].seeds), min(seconds(lineup), most)
 
 
 def _confirmation_facts(request: Request, plan: Plan, count: int) -> list[tuple[str, str]]:

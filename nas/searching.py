@@ -83,7 +83,7 @@ def _search_on(machine: Machine, request: Request, began: float, dry_run: bool) 
         request.confirming,
         gauge.may_allow,
     )
-    record = _show_plan(request, workload, gauge, planner, machine, yours)
+    record = _show_plan(request, workload, gauge, planner, machine, yours, deadline)
     if dry_run:
         return SearchResult(folder.path, (), (), {})
     with folder.locked():
@@ -111,6 +111,7 @@ def _show_plan(
     planner: Planner,
     machine: Machine,
     yours: YourModel | None,
+    deadline: float,
 ) -> RunRecord:
     run: Run | None
     if record := request.earlier:
@@ -127,7 +128,8 @@ def _show_plan(
     if request.goal.limits:
         gauge.way_in(record.sized_space)
         gauge.require_allowed(request.starts_within(record.plan.top), record.sized_space)
-    facts = preparing.plan_facts(request, record, run, planner, workload, machine)
+    reserve = Reserve(record, workload, gauge, planner, run.repeats if run else [])
+    facts = preparing.plan_facts(request, record, run, planner, reserve, machine, deadline)
     # The data may have moved, and the user's model be another.
     baseline = yours.record if yours else record.baseline
     record = record.model_copy(update={"data": request.data, "baseline": baseline})
@@ -145,7 +147,7 @@ def _train(request: Request, planner: Planner, bench: Bench, deadline: float) ->
         searched, repeated = ledgers(storage, request.goal)
         searched.set(DATA, request.data.title)
         first = [*planner.unselected(plan.top), *request.starts_within(plan.top)]
-        reserve = Reserve(bench, planner, repeated.trials)
+        reserve = Reserve(bench.record, bench.workload, bench.gauge, planner, repeated.trials)
         most = len({trial.design for trial in searched.trials}) if only_confirm else request.trials
         search = SearchAgenda(bench, searched, deadline, reserve, most, first)
         ending = _work_through(search)
@@ -159,11 +161,13 @@ def _train(request: Request, planner: Planner, bench: Bench, deadline: float) ->
         if lineup is None:
             say("No time is left to confirm even the best design. Repeat the command with more.")
             return search
-        confirmation = ConfirmationAgenda(bench, repeated, deadline, lineup, searched.trials)
+        confirmation = ConfirmationAgenda(
+            bench, repeated, deadline, lineup, searched.trials, confirming.test
+        )
         if (ending := _work_through(confirmation)) in (Ending.INTERRUPTED, Ending.FAILING):
             say(ending.value)
         else:
-            confirmation.conclude(confirming.test)
+            confirmation.conclude()
         return confirmation
 
 

@@ -28,11 +28,8 @@ def write_model(source: Source, path: Path, dynamic: bool = False) -> None:
         )
         write_text(path, origin + source.blueprint.to_yaml())
     elif source.weights is None:
-        why = (
-            "a search keeps only those of its front and references"
-            if source.score
-            else "it is untrained"
-        )
+        gone = "they are not in artifacts/, which keeps only those of the front and the references"
+        why = gone if source.score else "it is untrained"
         raise UserError(
             f"{source.name} has no weights to export: {why}. Export it as .yaml, or train it with "
             "nas.train first."

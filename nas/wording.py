@@ -126,15 +126,21 @@ def model_origin(record: ModelRecord) -> str:
 
 
 def warnings(run: Run) -> list[str]:
+    notes = list(run.record.notes)
+    if run.picks and not run.best_model:
+        notes.append(
+            "The best design's weights are gone from artifacts/, so nothing was exported. "
+            "nas.train trains it anew."
+        )
     if run.outcome:
-        return [*run.record.notes, *confirmed.warnings(run.outcome, run.test_scorings)]
+        return [*notes, *confirmed.warnings(run.outcome, run.test_scorings)]
     designs = len({trial.design for trial in run.trials})
     why = f"Repeat the command with --seeds 3 --trials {designs}, and time enough, to do that."
     if run.lineup:
         why = "The confirmation has not ended: repeat the command."
     elif run.last_lineup:
         why = f"An earlier confirmation was of other picks. {why}"
-    return [*run.record.notes, f"These picks are not confirmed on fresh seeds or test data. {why}"]
+    return [*notes, f"These picks are not confirmed on fresh seeds or test data. {why}"]
 
 
 def _unconfirmed(trials: Sequence[Trial]) -> list[str]:

@@ -20,7 +20,7 @@ def write_up(request: Request, yours: YourModel | None, machine: Machine, timed:
     if timed:
         _measure_latencies(read_run(request.folder))
     run = read_run(request.folder)
-    if best := run.picks.get("best"):
+    if best := run.best_model:
         write_best(from_trial(run, best), run.folder, request.dataset)
     if best and yours:
         with using_threads(machine.own_cores):
@@ -37,7 +37,7 @@ def _measure_latencies(run: Run) -> None:
     processor = this_processor()
     known = dict(run.latencies) if run.processor == processor else {}
     for trial in scored(run.trials) if run.record.grid else run.picks.values():
-        if trial.design.id not in known:
+        if trial.design.id not in known and run.model_of(trial):
             known[trial.design.id] = latency(from_trial(run, trial))
     with open_storage(run.folder) as storage:
         ledger = Ledger(storage, "search", run.record.goal)

@@ -5,13 +5,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from nas.agendas.base import Bench
 from nas.confirmation.choosing import fitted, full_lineup
 from nas.confirmation.lineup import Lineup
+from nas.gauge import Gauge
 from nas.quiet import CutShort
+from nas.store.records import RunRecord
 from nas.strategy.front import picks
 from nas.strategy.planning import MARGIN, Planner, makespan
 from nas.strategy.trial import Trial
+from nas.workload import Workload
 from search_spaces.design import Design
 
 _LAST_MARGIN = 1.04  # Less than the search left, so that what it left time for still fits.
@@ -20,14 +22,22 @@ _STOPPING_SECONDS = 6  # A worker ends its step, and then Ray stops.
 
 
 class Reserve:
-    def __init__(self, bench: Bench, planner: Planner, repeats: list[Trial]) -> None:
-        self._bench, self._repeats, self._confirming = bench, repeats, planner.confirming
-        self.expected = planner.reserve(bench.record.plan)  # Before the picks are known.
+    def __init__(
+        self,
+        record: RunRecord,
+        workload: Workload,
+        gauge: Gauge,
+        planner: Planner,
+        repeats: list[Trial],
+    ) -> None:
+        self._record, self._workload, self._gauge = record, workload, gauge
+        self._repeats, self._confirming = repeats, planner.confirming
+        self.expected = planner.reserve(record.plan)  # Before the picks are known.
         self._longest, self._budget = planner.longest_confirmation, planner.budget
 
     def longest_trial(self, trials: list[Trial], deadline: float) -> float:
         """The seconds that a new trial may take, and leave time to confirm today's picks, or it."""
-        bench, confirming = self._bench, self._confirming
+        confirming = self._confirming
         deadline -= self.timing
         if not confirming.seeds or confirming.grid:
             return deadline - self.expected - time.monotonic()
@@ -35,9 +45,9 @@ class Reserve:
             return (deadline - time.monotonic()) / 2
         lineup = self._reserved(trials)
         needed = MARGIN * self._seconds(lineup, trials) if lineup else 0
-        epochs = bench.record.plan.epochs
+        epochs = self._record.plan.epochs
         seeds = len(lineup.contenders[0].seeds) if lineup else 0
-        repeated = math.ceil(seeds / bench.machine.workers) * (confirming.epochs or epochs) / epochs
+        repeated = math.ceil(seeds / self._budget.workers) * (confirming.epochs or epochs) / epochs
         left = deadline - time.monotonic()
         return min(left - needed, (left - self._budget.concluding * bool(lineup)) / (1 + repeated))
 
@@ -59,11 +69,11 @@ class Reserve:
     @property
     def timing(self) -> float:
         """The seconds that it takes to measure a new design, if the goal needs that."""
-        return self._budget.timing * self._bench.record.goal.timed
+        return self._budget.timing * self._record.goal.timed
 
     def lineup(self, trials: list[Trial], deadline: float) -> Lineup | None:
         """The largest lineup that fits the time left. A grid is never cut."""
-        gauge = self._bench.gauge
+        gauge = self._gauge
         if self._confirming.grid:
             return self._wanted(trials, gauge.may_allow)
 
@@ -82,26 +92,31 @@ class Reserve:
             len({trial.design for trial in trials}),
         )
 
+    def rest(self, trials: list[Trial], deadline: float) -> tuple[int, float]:
+        """The seeds and the seconds of a confirmation that starts now."""
+        if not (lineup := self.lineup(trials, deadline)):
+            return 0, 0
+        return len(lineup.contenders[0].seeds), self._seconds(lineup, trials)
+
     def _reserved(self, trials: list[Trial]) -> Lineup | None:
         """The lineup that the search leaves time for."""
-        wanted, most = self._wanted(trials, self._bench.gauge.may_allow), self._longest / MARGIN
+        wanted, most = self._wanted(trials, self._gauge.may_allow), self._longest / MARGIN
         return fitted(wanted, lambda each: self._seconds(each, trials) <= most, len(trials))
 
     def _wanted(self, trials: list[Trial], allowed: Callable[[Design], bool]) -> Lineup:
-        space, gflops = self._bench.record.sized_space, self._bench.workload.gflops
+        space, gflops = self._record.sized_space, self._workload.gflops
         return full_lineup(space, trials, self._confirming, gflops, allowed)
 
     def _seconds(self, lineup: Lineup, trials: list[Trial]) -> float:
-        bench = self._bench
         missing = [contender.design for contender, _ in lineup.missing(trials + self._repeats)]
         if not missing:
             return 0
         between = _CHANGE_OVER_SECONDS * self._budget.slowness
-        times = [bench.workload.seconds(design, lineup.epochs) + between for design in missing]
-        timing = sum(map(bench.gauge.untimed, set(missing))) * self._budget.timing
-        chores = self._budget.concluding + timing + testing_seconds(bench, lineup)
-        return makespan(times, bench.machine.workers) + chores
+        times = [self._workload.seconds(design, lineup.epochs) + between for design in missing]
+        timing = sum(map(self._gauge.untimed, set(missing))) * self._budget.timing
+        chores = self._budget.concluding + timing + testing_seconds(self._workload, lineup)
+        return makespan(times, self._budget.workers) + chores
 
 
-def testing_seconds(bench: Bench, lineup: Lineup) -> float:
-    return sum(len(c.seeds) * bench.workload.test_seconds(c.design) for c in lineup.contenders)
+def testing_seconds(workload: Workload, lineup: Lineup) -> float:
+    return sum(len(c.seeds) * workload.test_seconds(c.design) for c in lineup.contenders)

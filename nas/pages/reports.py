@@ -37,8 +37,7 @@ class _Model:
 
 def write_search_report(run: Run) -> None:
     chosen, model = run.picks, None
-    if chosen:
-        best = run.best_seed(chosen["best"])
+    if best := run.best_model:
         assert best.score is not None
         detections = run.folder.detections(best)
         model = _model(best.label, best.score, run.record, detections, run.folder.gallery)

@@ -29,7 +29,7 @@ def print_results(run: Run) -> None:
         say(line, "bold")
     if chosen := run.picks:
         print_facts((pick, f"{t.label}: {wording.changes(t.design)}") for pick, t in chosen.items())
-        _print_next_steps(run, run.best_seed(chosen["best"]))
+        _print_next_steps(run, run.best_model)
 
 
 def _print_search(run: Run) -> None:
@@ -65,10 +65,11 @@ def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]], *words: i
     say()
 
 
-def _print_next_steps(run: Run, best: Trial) -> None:
+def _print_next_steps(run: Run, best: Trial | None) -> None:
     say()
     say(f"Report: {run.folder.report}")
-    say(f"best.pt and best.onnx had only the {best.stage}'s {counted(best.epochs, 'epoch')}.")
+    if best:
+        say(f"best.pt and best.onnx had only the {best.stage}'s {counted(best.epochs, 'epoch')}.")
     path = _argument(run.folder.path)
     plugin = ("--plugin", run.record.plugin.path) if run.record.plugin else ()
     for purpose, *arguments in (
@@ -78,8 +79,8 @@ def _print_next_steps(run: Run, best: Trial) -> None:
     ):
         say(f"To {purpose}:")
         say(f"  {wording.command('python', '-m', *arguments)}")
-    assert best.score is not None
-    print_prediction(run.folder.path / "best.onnx", run.record.recipe, best.score)
+    if best and best.score:
+        print_prediction(run.folder.path / "best.onnx", run.record.recipe, best.score)
 
 
 def print_model(folder: ModelFolder, record: ModelRecord) -> None:

@@ -75,6 +75,15 @@ class Run:
         kept = (each for each in alike if self.folder.weights(each).exists())
         return max(kept, key=lambda each: each.map50, default=trial)
 
+    def model_of(self, trial: Trial) -> Trial | None:
+        """Its best seed, unless the folder has the weights of none."""
+        seed = self.best_seed(trial)
+        return seed if self.folder.weights(seed).exists() else None
+
+    @property
+    def best_model(self) -> Trial | None:
+        return self.model_of(self.picks["best"]) if self.picks else None
+
     def without_outdated_meeting(self) -> Run:
         """The user's model may have been compared with weights that are no longer the best."""
         yours = self.record.baseline

@@ -161,11 +161,6 @@ class Planner:
 
         return next(filter(fits, range(self.confirming.seeds, 0, -1)), 0)
 
-    def confirming_seconds(self, plan: Plan, missing: list[Design]) -> float:
-        """Of a call that has only these trainings of the confirmation left."""
-        times = [self.seconds(design, self.confirming.epochs or plan.epochs) for design in missing]
-        return self.budget.overhead + makespan(times, self.budget.workers)
-
     def forecast(self, plan: Plan, owed: list[Design], ended: int) -> tuple[int, float]:
         """How many designs this call will train beside those owed, and its duration."""
         times = [self.seconds(design, plan.epochs) for design in owed]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from nas.machine import Machine
+from nas.machine import Machine, processor_name
 from nas.tuning import scratch
 from nas.workload import Workload
 from search_spaces.design import Design
@@ -36,6 +36,15 @@ def test_trials_share_a_gpu_by_the_memory_that_they_need(
 ):
     machine = with_gpus(cores, gpus, workers)
     assert (machine.slots, machine.gpu_share(needed * GB)) == (slots, share)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("AMD EPYC", "AMD EPYC (family 25, model 1)"), ("AMD EPYC 7763", "AMD EPYC 7763")],
+)
+def test_a_processor_without_a_model_number_is_told_by_its_generation(name, expected):
+    cpuinfo = f"processor\t: 0\ncpu family\t: 25\nmodel\t\t: 1\nmodel name\t: {name}\n\n"
+    assert processor_name(2 * cpuinfo) == expected
 
 
 def test_the_last_few_trials_get_a_gpu_each():

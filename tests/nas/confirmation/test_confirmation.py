@@ -18,6 +18,7 @@ from nas.store.folders import RunFolder
 from nas.store.ledger import read_run
 from nas.strategy.controls import is_plain
 from nas.strategy.planning import Confirming
+from search_spaces.errors import UserError
 from trials.scoring import score
 
 
@@ -201,6 +202,38 @@ def test_a_plan_counts_only_the_trainings_that_are_missing(search_with, capsys, 
     assert "on 2 seeds of" in capsys.readouterr().out.split("Plan, resumed")[1]
     assert hours(2) == 0
     assert hours(3) == 10 * len({t.name for t in search_with.trained if t.stage == "confirmation"})
+
+
+def test_the_plan_promises_no_seed_that_is_not_trained(search_with, capsys, monkeypatch):
+    search_with(pooling_helps, trials=8)
+    monkeypatch.setattr("nas.workload.Workload.seconds", lambda *_: 36_000)
+    # Five trainings would fit, but without a margin.
+    search_with(pooling_helps, trials=8, seeds=3, time="51h")
+    printed = capsys.readouterr().out.split("Plan, resumed")[1]
+    assert "on 2 seeds of" in printed and "The time allowed 2 seeds of 3." in printed
+
+
+def test_a_run_without_its_weights_still_gets_its_tables_and_report(search_with, capsys):
+    first = search_with(pooling_helps, trials=8, seeds=2)
+    before = summary(first)
+    for path in [*first.folder.glob("artifacts/*.safetensors"), first.folder / "summary.json"]:
+        path.unlink()
+    again = search_with(pooling_helps, trials=8, seeds=2)
+    assert summary(again) == before
+    assert "weights are gone" in capsys.readouterr().out
+    page = (again.folder / "report.html").read_text("utf-8")
+    assert "weights are gone" in page and "the model in best.pt" not in page
+
+
+@pytest.mark.parametrize("lost", ["confirmation-0.safetensors", "confirmation-0-val.npz"])
+def test_a_confirmation_that_could_not_be_concluded_trains_nothing(search_with, lost):
+    folder = search_with(pooling_helps, trials=8, seeds=2, no_test=True).folder
+    (folder / "artifacts" / lost).unlink()
+    trained = len(search_with.trained)
+    with pytest.raises(UserError, match=f"misses 1 file .* such as {lost}"):
+        search_with(pooling_helps, trials=8, seeds=3)
+    assert len(search_with.trained) == trained
+    assert summary(search_with(pooling_helps, trials=8, seeds=2, final_epochs=2))["test_scorings"]
 
 
 def test_a_failed_seed_is_left_out_and_mentioned(search_with, capsys):
