@@ -1,5 +1,7 @@
 """One design's long training, in this process, into a folder of its own."""
 
+from functools import partial
+
 import torch
 
 from nas.machine import describe
@@ -125,7 +127,10 @@ def _lesson(
     if not file.exists():
         say("The teachers are looking at the images.")
         try:
-            lesson_of(request.teachers, dataset, images, request.record.recipe, device).save(file)
+            with Bars() as bars:
+                bars.add(0, "teachers")
+                recipe, progress = request.record.recipe, partial(bars.reached, 0)
+                lesson_of(request.teachers, dataset, images, recipe, device, progress).save(file)
         except torch.OutOfMemoryError:
             raise UserError(
                 "The teachers do not fit in the GPU's memory. Name a new --out, with a lower "

@@ -5,8 +5,9 @@ worked out once, and then moves through the augmentation as the labels do. So a 
 of a teacher, and teachers may have any input size and levels.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -44,13 +45,22 @@ def lesson_of(
     images: CachedImages,
     recipe: Recipe,
     device: torch.device,
+    progress: Callable[[float], None],
 ) -> Lesson:
+    """`progress` hears the share of the images that have been seen."""
     models = {t: trained_model(t.blueprint, t.weights).to(device) for t in teachers}
     height, width = images.pixels.shape[1:3]
     held_out = cached(dataset, "val", (height, width))
-    found = list(_seen_together(models, held_out, recipe, device))
+    numbers = count(1)
+
+    def look_at(part: CachedImages, settings: Recipe) -> Iterator[Tensor]:
+        for rows in _seen_together(models, part, settings, device):
+            progress(next(numbers) / (len(held_out) + len(images)))
+            yield rows
+
+    found = list(look_at(held_out, recipe))
     together = score(match(found, held_out, len(dataset.classes))).map50
-    seen = _seen_together(models, images, replace(recipe, least_confidence=_LEAST_VOTE), device)
+    seen = look_at(images, replace(recipe, least_confidence=_LEAST_VOTE))
     boxes = [
         rows[rows[:, 4] > _LEAST_CONFIDENCE][: len(labels) + _MOST_BEYOND_LABELS]
         for rows, labels in zip(seen, images.boxes, strict=True)

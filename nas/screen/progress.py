@@ -23,13 +23,13 @@ _FRONT_ROWS, _FRONT_IN_A_LINE = 12, 5
 
 
 class Bars:
-    """A bar per training. Use it in a `with` block."""
+    """A bar per job. Use it in a `with` block."""
 
     def __init__(self) -> None:
         self._bars = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
-            TextColumn("{task.percentage:3.0f}% {task.fields[loss]}"),
+            TextColumn("{task.percentage:3.0f}% {task.fields[remark]}"),
             TimeRemainingColumn(),
         )
         self._live = Live(self._bars, console=console, transient=True, refresh_per_second=1)
@@ -44,12 +44,13 @@ class Bars:
         self._live.stop()
 
     def add(self, number: int, title: str) -> None:
-        self._tasks[number] = self._bars.add_task(printable(title), total=1, loss="")
+        self._tasks[number] = self._bars.add_task(printable(title), total=1, remark="")
 
     def advanced(self, number: int, update: Update) -> None:
-        self._bars.update(
-            self._tasks[number], completed=update.done, loss=f"loss {update.loss:.2f}"
-        )
+        self.reached(number, update.done, f"loss {update.loss:.2f}")
+
+    def reached(self, number: int, share: float, remark: str = "") -> None:
+        self._bars.update(self._tasks[number], completed=share, remark=remark)
         if not console.is_terminal and time.monotonic() > self._last_line + _SECONDS_BETWEEN_LINES:
             self._log(", ".join(f"{t.description} {t.completed:.0%}" for t in self._bars.tasks))
 

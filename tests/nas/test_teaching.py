@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from unittest.mock import Mock
 
@@ -72,3 +73,12 @@ def test_what_the_teachers_may_have_seen_is_held_against_their_pupil(copied, all
     (copied / "run.json").write_text(json.dumps(record))
     trained = train(copied, epochs=1, device="cpu")
     assert ModelFolder(trained.folder).read().familiar == ("line.pt",)
+
+
+def test_the_teachers_progress_is_shown(copied, all_good, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("nas.screen.progress._SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(Training, "advance", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        train(copied, out=tmp_path / "taught", device="cpu")
+    shares = list(map(int, re.findall(r"  teachers (\d+)%", capsys.readouterr().out)))
+    assert shares == sorted(shares) and shares[0] < 10 and shares[-1] == 100
