@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import time
 from dataclasses import replace
 
@@ -45,6 +47,18 @@ def test_trials_share_a_gpu_by_the_memory_that_they_need(
 def test_a_processor_without_a_model_number_is_told_by_its_generation(name, expected):
     cpuinfo = f"processor\t: 0\ncpu family\t: 25\nmodel\t\t: 1\nmodel name\t: {name}\n\n"
     assert processor_name(2 * cpuinfo) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="asks GNU's OpenMP")
+def test_a_commands_threads_spin_only_briefly_while_they_wait():
+    plain = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    ended = subprocess.run(
+        [sys.executable, "-c", "import nas.search, torch"],
+        env=plain | {"OMP_DISPLAY_ENV": "verbose"},
+        capture_output=True,
+        text=True,
+    )
+    assert "GOMP_SPINCOUNT = '1000'" in ended.stderr
 
 
 def test_the_last_few_trials_get_a_gpu_each():
