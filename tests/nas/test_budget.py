@@ -45,7 +45,10 @@ def share_used(monkeypatch, plates, tmp_path):
             while not agenda.must_stop():
                 while len(running) < workers and (trial := agenda.start_next()):
                     now[0] += PROPOSING * slowness
-                    job = agenda.work_for(trial)[0]
+                    job, outputs = agenda.work_for(trial)
+                    outputs.weights.parent.mkdir(exist_ok=True)
+                    outputs.weights.touch()
+                    outputs.detections.touch()
                     seconds = step_seconds(job) * (3 * job.epochs + 12) * random.gauss(1.1, 0.04)
                     running[trial] = now[0] + CHANGE_OVER * slowness + seconds, seconds
                 if not running:
@@ -67,7 +70,7 @@ def share_used(monkeypatch, plates, tmp_path):
             now[0] += WRITING_UP * slowness
             raise WrittenUp
 
-        def conclude(agenda, _):
+        def conclude(agenda):
             run.unconfirmed = list(agenda._lineup.missing(agenda._searched + agenda.ledger.trials))
             run.confirmed = len(agenda._lineup.contenders)
             now[0] += slowness * 0.3 * sum(len(each.seeds) for each in agenda._lineup.contenders)
